@@ -96,6 +96,19 @@ def test_the_rotation_tag_is_followed(kind, picture, orientation, decides_rightl
     assert decides_rightly(opened), "the caller's image was changed"
 
 
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP"])
+def test_an_odd_tag_beside_the_rotation_does_no_harm(kind, decides_rightly):
+    rotation, maker_as_a_float = struct.pack("<HHII", 0x112, 3, 1, 6), struct.pack("<HHIf", 0x10F, 11, 1, 0.5)
+    exif = b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2) + maker_as_a_float + rotation + bytes(4)
+    assert decides_rightly(saved(PICTURE.transpose(STORED[6]), kind, exif=exif))
+
+
+def test_a_tiff_tag_of_the_wrong_type_is_our_error():
+    strip_offsets, as_bytes = struct.pack("<HH", 273, 4), struct.pack("<HH", 273, 7)
+    with pytest.raises(kp.UnusableImage, match="damaged"):
+        kp.extract(saved(PICTURE, "TIFF").replace(strip_offsets, as_bytes, 1))
+
+
 def test_a_transparent_picture_shows_no_knuckle():
     with pytest.raises(kp.UnusableImage):
         kp.extract(np.dstack([CROP, CROP, CROP, 0 * CROP]))

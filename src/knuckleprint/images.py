@@ -2,13 +2,14 @@
 
 import io
 import os
+import struct
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 import pi_heif
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from knuckleprint.errors import ImageTooLarge, UnusableImage
 
@@ -21,6 +22,17 @@ SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".heic", ".heif", ".gif"}
     | {".pgm", ".ppm"}
 )
+# ImageOps.exif_transpose would also write all other tags anew, and fail on the odd ones that cameras leave.
+_TO_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+_DECODING_ERRORS = (OSError, EOFError, SyntaxError, ValueError, TypeError, RuntimeError, struct.error)
 
 pi_heif.register_heif_opener()
 # Pillow's own guard is process-wide, and would turn a 200-megapixel phone away.
@@ -64,7 +76,7 @@ def load(source: ImageSource | Picture, name: str | None = None) -> Picture:
         raise _too_large(name) from error
     except UnidentifiedImageError as error:
         raise UnusableImage(name, "not an image (JPEG, PNG, BMP, TIFF, WebP or HEIC), or cut off") from error
-    except (OSError, EOFError, SyntaxError, ValueError, RuntimeError) as error:  # decoders raise all of these
+    except _DECODING_ERRORS as error:
         reason = getattr(error, "strerror", None) or f"the image is damaged or cut off ({error})"
         raise UnusableImage(name, reason[0].lower() + reason[1:]) from error
 
@@ -134,7 +146,7 @@ def _picture(image: Image.Image, name: str, ours: bool = False) -> Picture:
     if ours and (factor := side // WORKING_SIDE) > 1:
         image.draft(None, (max(image.width // factor, 1), max(image.height // factor, 1)))
     image.load()
-    orientation = image.getexif().get(0x0112)
+    orientation = image.getexif().get(ExifTags.Base.Orientation)
     if image.mode.startswith(("I", "F")):
         image = Image.fromarray(_eight_bits(np.asarray(image), name))
     elif image.has_transparency_data:  # what nobody can see must not be matched
@@ -144,9 +156,8 @@ def _picture(image: Image.Image, name: str, ours: bool = False) -> Picture:
         image = image.convert("RGB")
     if (factor := max(image.size) // WORKING_SIDE) > 1:
         image = image.reduce(factor)
-    if orientation not in (None, 1):
-        image.getexif()[0x0112] = orientation
-        image = ImageOps.exif_transpose(image)
+    if orientation in _TO_UPRIGHT:
+        image = image.transpose(_TO_UPRIGHT[orientation])
     return Picture(name, np.asarray(image), side / max(image.size))
 
 
