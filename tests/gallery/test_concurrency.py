@@ -7,12 +7,13 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 import knuckleprint as kp
 from knuckleprint import errors
-from knuckleprint.gallery import reading
+from knuckleprint.gallery import backends, reading
 from knuckleprint.recognition import Index
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
@@ -127,6 +128,41 @@ def test_threads_share_a_gallery(gallery, finger):
 
     with ThreadPoolExecutor(7) as pool:
         assert list(pool.map(visit, range(2, 9))) == [[True] * 3] * 7
+
+
+def test_checks_go_on_while_a_deletion_waits_for_a_long_read(on_disk, finger):
+    with kp.Gallery(on_disk.location) as gallery, ThreadPoolExecutor(1) as pool:
+        gallery.enroll_many([("ana", finger(0)), ("ben", finger(1))])
+        with closing(sqlite3.connect(on_disk.file)) as reader:
+            reader.execute("BEGIN").execute("SELECT * FROM knuckleprint_gallery").fetchall()
+            deletion = pool.submit(gallery.delete, "ben")
+            while "ben" in gallery.subjects():
+                time.sleep(0.01)
+            for each in (gallery, kp.Gallery(on_disk.location)):
+                assert all(each.verify("ana", finger(0, 1)) for _ in range(5))
+            assert not deletion.done()
+        assert deletion.result().images == 1
+        assert Path(f"{on_disk.file}-wal").stat().st_size == 0
+
+
+def test_a_thread_does_not_wait_for_ever_behind_another(on_disk, finger, monkeypatch):
+    monkeypatch.setattr(backends, "PATIENCE", 0.1)
+    with kp.Gallery(on_disk.location) as gallery, ThreadPoolExecutor(1) as pool:
+        gallery.enroll("ana", finger(0))
+        with gallery._store.database.writing(), pytest.raises(errors.GalleryUnavailable, match="locked"):
+            pool.submit(gallery.delete, "ana").result(10)
+
+
+@pytest.mark.parametrize(("servers", "ours"), [("off", "on"), ("remote_apply", "remote_apply")])
+def test_postgresql_waits_for_the_disk_and_not_for_a_vanished_writer(on_server, finger, servers, ours):
+    on_server.sql(
+        f"ALTER DATABASE {on_server.location.rpartition('/')[2]} SET synchronous_commit = {servers}"
+    )
+    with kp.Gallery(on_server.location, create=True) as gallery:
+        settings = "current_setting('synchronous_commit') || ' ' || current_setting('tcp_keepalives_idle')"
+        on_server.sql(f"ALTER TABLE knuckleprint_audit ADD settings text DEFAULT {settings}")
+        gallery.enroll("ana", finger(0))
+    assert on_server.sql("SELECT settings FROM knuckleprint_audit") == [(f"{ours} 10",)]
 
 
 def test_a_child_forked_amid_other_calls_outlives_its_parents_gallery(gallery, place, finger):

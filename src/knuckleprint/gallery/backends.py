@@ -7,9 +7,10 @@ import sqlite3
 import stat
 import threading
 import time
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import sqlalchemy as sql
 
@@ -32,16 +33,27 @@ class SQLite:
             raise InvalidArgument(f"{path}: a gallery is a file, not a folder")
         self.name = path
         self.file: Path = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
-        # SQLite's own wait for a lock is a poll with sleeps, so threads queue here instead.
-        self.queue: AbstractContextManager[Any] = threading.Lock()
+        self._queue = threading.Lock()
+
+    @contextmanager
+    def turn_to_write(self) -> Iterator[None]:
+        """SQLite's own wait for a lock is a poll with sleeps, so threads queue here instead."""
+        if not self._queue.acquire(timeout=PATIENCE):
+            raise self._locked()
+        try:
+            yield
+        finally:
+            self._queue.release()
 
     def engine(self, durable: bool) -> sql.Engine:
         def connect() -> sqlite3.Connection:
             existing_only = f"{self.file.as_uri()}?mode=rw"
             connection = sqlite3.connect(existing_only, PATIENCE, uri=True, check_same_thread=False)
             connection.execute("PRAGMA secure_delete = ON")
-            connection.execute(f"PRAGMA fullfsync = {durable}")  # on macOS a plain fsync is no promise
-            connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            # On macOS a plain fsync is no promise, and any connection may checkpoint a durable one's rows.
+            connection.execute("PRAGMA fullfsync = ON")
+            # EXTRA is FULL, and also syncs the removal of a rollback journal, which is what an export has.
+            connection.execute(f"PRAGMA synchronous = {'EXTRA' if durable else 'NORMAL'}")
             return connection
 
         return sql.create_engine(
@@ -69,26 +81,16 @@ class SQLite:
         """Set up an empty database. SQLite gives journals the mode of their database."""
         with files.writing(Path(self.name)):
             self.file.chmod(files.PRIVATE)
-        for _ in range(PATIENCE * 100):  # of two processes that switch at once, one is not made to wait
-            try:
-                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
-                return
-            except sql.exc.OperationalError as error:
-                if not isinstance(self.explain(error), GalleryUnavailable):
-                    raise
-                time.sleep(0.01)
+        if not _keep_trying(lambda: self._try_wal(connection)):
+            raise self._locked()
 
     def wipe_journal(self, connection: sql.Connection) -> None:
         """Overwrite the old pages in the database and empty the journal, once no reader needs them."""
-        deadline = time.monotonic() + PATIENCE
-        while connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-            if time.monotonic() > deadline:
-                logging.getLogger(__name__).warning(
-                    "%s: a long read elsewhere keeps the old rows on disk until the gallery is next closed",
-                    self.name,
-                )
-                return
-            time.sleep(0.01)
+        if not _keep_trying(lambda: self._try_checkpoint(connection)):
+            logging.getLogger(__name__).warning(
+                "%s: a long read elsewhere keeps the old rows on disk until the gallery is next closed",
+                self.name,
+            )
 
     def faults(self, connection: sql.Connection) -> list[str]:
         found = connection.exec_driver_sql("PRAGMA integrity_check(5)").scalars()
@@ -99,7 +101,7 @@ class SQLite:
         if code == sqlite3.SQLITE_NOTADB:
             return self._not_a_database()
         if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
-            return GalleryUnavailable(f"{self.name}: another process is keeping the gallery locked")
+            return self._locked()
         access = " (the gallery, its folder and any -wal and -shm files must be readable and writable)"
         hint = {
             sqlite3.SQLITE_IOERR: " (is the disk full?)",
@@ -108,6 +110,28 @@ class SQLite:
             sqlite3.SQLITE_CORRUPT: " (the file is damaged or cut off)",
         }.get(code, "")
         return GalleryError(f"{self.name}: {error.orig}{hint}")
+
+    def _try_wal(self, connection: sql.Connection) -> bool:
+        """Of two processes that switch at once, one fails without being made to wait."""
+        try:
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+        except sql.exc.OperationalError as error:
+            if isinstance(self.explain(error), GalleryUnavailable):
+                return False
+            raise
+        return True
+
+    def _try_checkpoint(self, connection: sql.Connection) -> bool:
+        """It shuts out all writers, and so all checks, while it waits for readers. So it hardly waits."""
+        connection.exec_driver_sql("PRAGMA busy_timeout = 20")
+        try:
+            with self._queue:  # before SQLite 3.51.3, a checkpoint that races a commit can lose it
+                return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+        finally:
+            connection.exec_driver_sql(f"PRAGMA busy_timeout = {PATIENCE * 1000}")
+
+    def _locked(self) -> GalleryUnavailable:
+        return GalleryUnavailable(f"{self.name}: another writer is keeping the gallery locked")
 
     def _not_a_database(self) -> GalleryError:
         return GalleryError(f"{self.name}: not a gallery, nor any SQLite database")
@@ -121,8 +145,9 @@ class PostgreSQL:
         f"SELECT pg_advisory_xact_lock({int.from_bytes(b'knuckle')})",
     )
     _DISK_FULL = "53100"
+    # Both ends use these. By default a server waits two hours for a vanished client, who may hold the lock.
+    _KEEPALIVES: ClassVar = {"keepalives_idle": "10", "keepalives_interval": "5", "keepalives_count": "4"}
     file = None
-    queue: AbstractContextManager[Any] = nullcontext()
 
     def __init__(self, url: str) -> None:
         try:
@@ -136,8 +161,12 @@ class PostgreSQL:
             ) from None
         self.name = self._url.set(drivername="postgresql", query={}).render_as_string(hide_password=True)
 
+    def turn_to_write(self) -> AbstractContextManager[None]:
+        """The server keeps the queue."""
+        return nullcontext()
+
     def engine(self, durable: bool) -> sql.Engine:
-        limits = {"connect_timeout": "5", "keepalives_idle": "10", "tcp_user_timeout": f"{PATIENCE}000"}
+        limits = {"connect_timeout": "5", "tcp_user_timeout": f"{PATIENCE}000", **self._KEEPALIVES}
         url = self._url.update_query_dict(limits).update_query_dict(self._url.query)
         with needs_extra("postgres", "A PostgreSQL gallery"):
             engine = sql.create_engine(url, max_overflow=0, pool_pre_ping=durable, **_ENGINE)
@@ -145,8 +174,12 @@ class PostgreSQL:
         @sql.event.listens_for(engine, "connect")
         def configure(connection: Any, _: Any) -> None:
             connection.execute(f"SET lock_timeout = '{PATIENCE}s'")
+            for name, value in self._KEEPALIVES.items():
+                connection.execute(f"SET tcp_{name} = {value}")
             if not durable:
                 connection.execute("SET synchronous_commit = off")
+            elif connection.execute("SHOW synchronous_commit").fetchone() == ("off",):  # all others do wait
+                connection.execute("SET synchronous_commit = on")
 
         return engine
 
@@ -182,3 +215,13 @@ def backend_at(location: Location) -> SQLite | PostgreSQL:
     if scheme[1].lower() not in ("postgresql", "postgres"):
         raise InvalidArgument(f"a gallery is a file's path or a postgresql:// URL, not a {scheme[1]}:// URL")
     return PostgreSQL(text.strip())
+
+
+def _keep_trying(attempt: Callable[[], bool]) -> bool:
+    """Whether it succeeded in time."""
+    deadline = time.monotonic() + PATIENCE
+    while not attempt():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.1)
+    return True

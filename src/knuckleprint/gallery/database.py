@@ -45,7 +45,7 @@ class Database:
 
     def jot(self, statement: sql.Executable, values: Mapping[str, Any]) -> None:
         """Write without waiting for the disk: a power cut may undo it."""
-        with forks.held_off(), self.backend.queue, self.connection() as connection:
+        with forks.held_off(), self.backend.turn_to_write(), self.connection() as connection:
             connection.execute(statement, values)
 
     @contextmanager
@@ -59,7 +59,7 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[sql.Connection]:
         """The only writing transaction in any process. It is on disk when the block ends, or undone."""
-        with forks.held_off(), self.backend.queue, self.connection(durable=True) as connection:
+        with forks.held_off(), self.backend.turn_to_write(), self.connection(durable=True) as connection:
             for statement in self.backend.begin_writing:
                 connection.exec_driver_sql(statement)
             yield connection
