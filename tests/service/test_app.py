@@ -6,6 +6,7 @@ from unittest.mock import Mock
 
 import httpx
 import pytest
+from opentelemetry import trace
 
 from knuckleprint.errors import GalleryUnavailable
 from knuckleprint.gallery import Event
@@ -24,6 +25,13 @@ def test_a_crash_is_logged_without_its_text(caplog):
     assert (response.status_code, list(response.json())) == (500, ["error"])
     assert "KeyError in delete" in caplog.text
     assert name not in caplog.text + response.text
+
+
+def test_a_tracer_in_the_same_process_is_told_no_names(monkeypatch):
+    provider = Mock(get_tracer=Mock(return_value=(tracer := Mock(wraps=trace.NoOpTracer()))))
+    monkeypatch.setattr(trace, "get_tracer_provider", lambda: provider)
+    assert ask(Mock(delete=lambda subject: {}), "DELETE", "/v1/subjects/Philippa").status_code == 200
+    assert "Philippa" not in str(tracer.mock_calls)
 
 
 @pytest.mark.parametrize("length", [0, 1, 1000, 2500])

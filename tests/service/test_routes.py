@@ -51,6 +51,8 @@ def test_conflicts_need_their_flag(admin):
 def test_a_misspelt_error_rate_is_not_ignored(admin):
     assert "takes fmr" in refusal(admin.verify("ben", (2, 1), fpir=1e-9), 422)
     assert "takes fpir" in refusal(admin.identify((2, 1), FPIR=1e-9), 422)
+    as_a_field = admin.upload("/v1/subjects/ben/verify", (2, 1), b"1e-9", fields=["image", "fmr"])
+    assert "settings go in the query" in refusal(as_a_field, 422)
 
 
 def test_an_error_rate_sets_the_threshold(admin):

@@ -29,6 +29,7 @@ def create_app(gallery: Gallery, tokens: Tokens, *, max_upload: int, max_failure
         docs_url=None,  # these two viewers load their scripts from other hosts
         redoc_url=None,
         redirect_slashes=False,
+        telemetry={"tracing": False, "logs": False},  # FastAPI's own would export paths, which hold names
         exception_handlers=problems.HANDLERS,
         generate_unique_id_function=lambda route: route.name,
     )

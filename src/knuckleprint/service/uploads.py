@@ -22,6 +22,9 @@ async def read(request: Request, field: str, *others: str, several: bool = False
         if not found or (len(found) > 1 and not several):
             raise HTTPException(422, f"the field '{name}' must hold a photo, and holds {len(found)}")
         files += found
+    if len(files) < len(parts):  # an error rate sent as a field would leave the default in force
+        takes = " and ".join(f"'{name}'" for name in (field, *others))
+        raise HTTPException(422, f"the form may hold only {takes}; settings go in the query")
     return files
 
 
@@ -29,7 +32,8 @@ def described(*fields: str, several: bool = False) -> dict[str, Any]:
     """What `read` expects, for OpenAPI."""
     file = {"type": "string", "format": "binary", "contentMediaType": "application/octet-stream"}
     each = {"type": "array", "items": file, "minItems": 1, "maxItems": MAX_PARTS} if several else file
-    schema = {"type": "object", "properties": dict.fromkeys(fields, each), "required": list(fields)}
+    properties = dict.fromkeys(fields, each)
+    schema = {"type": "object", "properties": properties, "required": fields, "additionalProperties": False}
     return {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}}
 
 
