@@ -105,3 +105,5 @@ def test_a_folder_without_classes_is_refused(tmp_path):
         read_dataset(tmp_path / "typo")
     with pytest.raises(kp.Error, match="at least two fingers"):
         read_dataset(laid_out(tmp_path, "hand.jpg"))
+    with pytest.raises(kp.Error, match="one image; give a folder"):
+        read_dataset(tmp_path / "hand.jpg")

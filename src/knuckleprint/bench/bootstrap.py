@@ -3,6 +3,7 @@
 import numpy as np
 
 from knuckleprint.bench.curves import crossing
+from knuckleprint.bench.scores import run_starts
 
 _DRAWS = 500
 _THRESHOLDS = 400
@@ -12,7 +13,9 @@ _FEWEST_PEOPLE = 5
 class Bootstrap:
     """Counts each person's errors at a few hundred thresholds, and then redraws people, not scores."""
 
-    def __init__(self, mated: np.ndarray, people: np.ndarray, population: int) -> None:
+    def __init__(self, mated: np.ndarray, probes: np.ndarray, people: np.ndarray, population: int) -> None:
+        """`probes` gives each score's probe, in rising order, and `people` each probe's person."""
+        self._people = people
         ordered = np.sort(mated)
         # Closest together among the lowest mated scores, where a good method's errors are.
         chosen = ordered[np.geomspace(1, len(ordered), _THRESHOLDS).round().astype(int) - 1]
@@ -20,10 +23,11 @@ class Bootstrap:
         # [person, threshold]: the scores under it. The last column counts all of them.
         self._mated = np.zeros((population, len(self._thresholds) + 1))
         self._non_mated = np.zeros_like(self._mated)
-        self._count(self._mated, mated, people)
+        self._count(self._mated, mated, probes)
 
-    def add(self, non_mated: np.ndarray, people: np.ndarray) -> None:
-        self._count(self._non_mated, non_mated, people)
+    def add(self, non_mated: np.ndarray, probes: np.ndarray) -> None:
+        if len(probes):
+            self._count(self._non_mated, non_mated, probes)
 
     def eers(self, seed: int) -> np.ndarray:
         """The EER of each draw. Equal seeds draw the same people, so splits can be averaged draw by draw."""
@@ -40,9 +44,10 @@ class Bootstrap:
                 eers[draw] = crossing(np.append(1, false), np.append(0, missed))
         return eers
 
-    def _count(self, counts: np.ndarray, values: np.ndarray, people: np.ndarray) -> None:
-        starts = np.flatnonzero(np.diff(people, prepend=-1))
-        for person, own in zip(people[starts], np.split(values, starts)[1:], strict=True):
+    def _count(self, counts: np.ndarray, values: np.ndarray, probes: np.ndarray) -> None:
+        starts = run_starts(probes)
+        starts = starts[run_starts(self._people[probes[starts]])]
+        for person, own in zip(self._people[probes[starts]], np.split(values, starts[1:]), strict=True):
             counts[person, :-1] += np.searchsorted(np.sort(own), self._thresholds)
             counts[person, -1] += len(own)
 

@@ -29,7 +29,9 @@ class Curve:
         self._above = np.zeros(len(counts), np.int64)
 
     def add(self, non_mated: np.ndarray) -> "Curve":
-        ordered = np.sort(non_mated)
+        return self.add_sorted(np.sort(non_mated))
+
+    def add_sorted(self, ordered: np.ndarray) -> "Curve":
         self.non_mated += len(ordered)
         self._reaching += len(ordered) - np.searchsorted(ordered, self.thresholds, "left")
         self._above += len(ordered) - np.searchsorted(ordered, self.thresholds, "right")

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 
@@ -61,6 +62,8 @@ def read(source: str | os.PathLike[str]) -> Dataset:
     path = Path(source)
     if not path.exists():
         raise InvalidFile(f"{path}: no such folder or manifest")
+    if path.is_file() and _is_image(path.name):
+        raise InvalidFile(f"{path}: this is one image; give a folder of images, or a CSV manifest")
     if (path / "manifest.csv").is_file():
         path /= "manifest.csv"
     dataset = _from_folder(path) if path.is_dir() else _from_manifest(path)
@@ -80,8 +83,8 @@ def _from_manifest(path: Path) -> Dataset:
 
 
 def _from_folder(root: Path) -> Dataset:
-    files = list(_files(root, (), frozenset()))
-    names = [parts for parts in files if Path(parts[-1]).suffix.casefold() in images.SUFFIXES]
+    files = list(_files(root.resolve(), (), frozenset()))
+    names = [parts for parts in files if _is_image(parts[-1])]
     folders = [[part for part in parts[:-1] if not _VISIT_FOLDER.fullmatch(part)] for parts in names]
     levels = zip(*filter(None, folders), strict=False)
     shared = len(list(takewhile(lambda level: len(set(level)) == 1, levels)))  # an archive's own folder
@@ -98,15 +101,28 @@ def _from_folder(root: Path) -> Dataset:
 
 
 def _files(folder: Path, within: tuple[str, ...], above: frozenset[Path]) -> Iterator[tuple[str, ...]]:
-    if (real := folder.resolve()) in above:  # a link that loops
+    """`folder` and those `above` it are resolved."""
+    if folder in above:  # a link that loops
         return
     for entry in list(os.scandir(folder)):
-        if images.is_clutter(Path(entry.name)):
+        if _is_clutter(entry.name):
             continue
         if entry.is_dir():
-            yield from _files(folder / entry.name, (*within, entry.name), above | {real})
+            inner = Path(entry).resolve() if entry.is_symlink() else folder / entry.name
+            yield from _files(inner, (*within, entry.name), above | {folder})
         else:
             yield (*within, entry.name)
+
+
+# Cached, since every folder of a set has much the same names.
+@lru_cache
+def _is_clutter(name: str) -> bool:
+    return images.is_clutter(Path(name))
+
+
+@lru_cache
+def _is_image(name: str) -> bool:
+    return Path(name).suffix.casefold() in images.SUFFIXES
 
 
 def _in_folder(root: Path, parts: tuple[str, ...], finger: str, polyu: bool) -> Sample | None:
@@ -115,11 +131,17 @@ def _in_folder(root: Path, parts: tuple[str, ...], finger: str, polyu: bool) -> 
     visit = _visit(parts)
     if polyu and visit is None and (numbered := _POLYU_FILE.match(parts[-1])):
         visit = 1 if int(numbered[1]) <= _POLYU_VISIT else 2
-    if typed := _TYPED_FOLDER.fullmatch(finger):
-        person, kind = typed[1], re.sub(r"[ _/-]+", " ", typed[2].casefold())
-    else:
-        person, _, kind = finger.partition("/")
-    return Sample(root.joinpath(*parts), "/".join(parts), finger, person, visit, kind or None)
+    person, kind = _owner(finger)
+    return Sample(root.joinpath(*parts), "/".join(parts), finger, person, visit, kind)
+
+
+@lru_cache
+def _owner(folder: str) -> tuple[str, str | None]:
+    """The person and the type of finger that a class's folder names."""
+    if typed := _TYPED_FOLDER.fullmatch(folder):
+        return typed[1], re.sub(r"[ _/-]+", " ", typed[2].casefold())
+    person, _, kind = folder.partition("/")
+    return person, kind or None
 
 
 def _from_name(root: Path, parts: tuple[str, ...]) -> Sample | None:

@@ -57,12 +57,14 @@ def read(samples: Sequence[Sample], size: tuple[int, int] | None = None) -> Knuc
     """`size` is (along the finger, across it). Without one, crops keep the set's usual size."""
     failures: dict[int, Failure] = {}
     crop_shape = _crop_shape(samples)
+    # Ready-made crops go straight to their places, which spares a second copy of the whole set.
+    places = np.empty((len(samples), *sorted(crop_shape[:2] if crop_shape else (0, 0))), np.uint8)
 
     def read_batch(span: slice) -> list[tuple[int, _Found]]:
         found = []
         for owner, sample in enumerate(samples[span], span.start):
             try:
-                found += [(owner, knuckle) for knuckle in _knuckles(sample, crop_shape)]
+                found += [(owner, knuckle) for knuckle in _knuckles(sample, crop_shape, places[owner])]
             except UnusableImage as error:
                 failures[owner] = Failure(sample.name, error.reason)
         advance(span.stop - span.start)
@@ -75,8 +77,9 @@ def read(samples: Sequence[Sample], size: tuple[int, int] | None = None) -> Knuc
     owners, found = zip(*(pair for batch in batches for pair in batch), strict=True)
     shape = (size[1], size[0]) if size else _usual_shape(found)
     numbers: dict[str | None, int] = {None: UNNAMED}
+    placed = places.shape == (len(found), *shape) and all(each.crop.base is places for each in found)
     return Knuckles(
-        np.stack([crops.resize(each.crop, shape) for each in found]),
+        places if placed else np.stack([crops.resize(each.crop, shape) for each in found]),
         np.array(owners),
         np.array([numbers.setdefault(each.finger, len(numbers)) for each in found]),
         [failures[owner] for owner in sorted(failures)],
@@ -99,11 +102,15 @@ def _crop_shape(samples: Sequence[Sample]) -> tuple[int, ...] | None:
     return mode(votes) if 2 * votes.count(mode(votes)) > len(votes) else None
 
 
-def _knuckles(sample: Sample, crop_shape: tuple[int, ...] | None) -> list[_Found]:
+def _knuckles(sample: Sample, crop_shape: tuple[int, ...] | None, place: np.ndarray) -> list[_Found]:
     picture = images.load(sample.path)
-    if picture.pixels.min() == picture.pixels.max():
+    pixels = picture.pixels
+    if pixels.item(0) == pixels.item(-1) and pixels.min() == pixels.max():  # two pixels usually settle it
         raise UnusableImage(sample.name, "the image is blank")
-    if picture.pixels.shape == crop_shape or locator.is_crop(picture):
+    if pixels.shape == crop_shape:
+        place[:] = crops.lengthwise(picture.grey)
+        return [_Found(place)]
+    if locator.is_crop(picture):
         return [_Found(crops.lengthwise(picture.grey))]
     return [_Found(knuckle.crop, knuckle.finger) for knuckle in locator.locate(picture)]
 

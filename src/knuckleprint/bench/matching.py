@@ -16,7 +16,7 @@ from knuckleprint.bench.naming import label
 from knuckleprint.errors import InvalidArgument
 from knuckleprint.methods import Method, batches
 
-_BATCH = 64  # crops
+_BATCH = 16  # crops; so few that a method need not share them out again
 
 
 @dataclass

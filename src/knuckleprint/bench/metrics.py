@@ -97,16 +97,16 @@ def measure(
     person = np.array([numbers[sample.person] for sample in scores.probes])
     mates, edges = _survey(scores, scoring)
     curve = Curve(mates.values)
-    bootstrap = Bootstrap(mates.values, person[mates.probes], len(people))
+    bootstrap = Bootstrap(mates.values, mates.probes, person, len(people))
 
     def count_non_mated() -> tuple[np.ndarray, Block]:
         counts, rivals = np.zeros(_BINS, np.int64), mates.at(np.arange(0))
         for block in scores.blocks(scoring):
             others = ~block.mated
             values = block.values[others]
-            bootstrap.add(values, person.take(block.probes[others]))
+            bootstrap.add(values, block.probes[others])
             values.sort()
-            curve.add(values)
+            curve.add_sorted(values)
             counts += _binned(values, edges)
             highest = others & (block.values >= values[-_WORST:].min(initial=np.inf))
             rivals = _joined([rivals, block.at(np.flatnonzero(highest))])

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -31,11 +32,12 @@ def natural(text: str) -> tuple[list[str | int], str]:
 
 def in_order(samples: Iterable[Sample]) -> tuple[Sample, ...]:
     """A person's samples together, and within them each finger's. The whole bench relies on this order."""
-    return tuple(
-        sorted(
-            samples, key=lambda it: (natural(it.person), natural(it.finger), it.visit or 0, natural(it.name))
-        )
-    )
+    key = cache(natural)  # people, fingers and file names all repeat
+
+    def place(sample: Sample) -> tuple[object, ...]:
+        return key(sample.person), key(sample.finger), sample.visit or 0, *map(key, sample.name.split("/"))
+
+    return tuple(sorted(samples, key=place))
 
 
 def grouped(labels: Iterable[str | None]) -> dict[str | None, np.ndarray]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from knuckleprint import parallel
 from knuckleprint.bench.samples import Sample, finger_numbers
 from knuckleprint.errors import InvalidArgument
 
@@ -43,11 +44,8 @@ class Scores:
     """Whether every probe met every finger, without which no rank is known."""
 
     def blocks(self, scoring: str = "pairs") -> Iterator[Block]:
-        probe_fingers, reference_fingers = finger_numbers(self.probes, self.references)
-        for probes, references, values in self._flattened():
-            fingers = reference_fingers.take(references)
-            block = Block(probes, references, values, probe_fingers.take(probes) == fingers)
-            if (missing := np.isnan(values)).any():
+        for block, fingers in self._of_matrix() if self.pairs is None else self._of_list(self.pairs):
+            if (missing := np.isnan(block.values)).any():
                 block, fingers = block.at(~missing), fingers[~missing]
             if len(fingers):
                 yield _best(block, fingers) if scoring == "best" else block
@@ -59,18 +57,24 @@ class Scores:
         pairs = np.column_stack([probes, np.searchsorted(fingers, fingers)[references]])
         return replace(self, values=values, pairs=pairs)
 
-    def _flattened(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        if self.pairs is None:
-            rows, columns = map(np.arange, self.values.shape)
-            step = max(1, _BLOCK // len(columns))
-            for start in rows[::step]:
-                chosen = rows[start : start + step]
-                values = self.values[start : start + step].ravel()
-                yield chosen.repeat(len(columns)), np.tile(columns, len(chosen)), values
-        else:
-            cuts = np.unique(np.searchsorted(self.pairs[:, 0], self.pairs[::_BLOCK, 0]))
-            for start, stop in pairwise([*cuts, len(self.pairs)]):
-                yield self.pairs[start:stop, 0], self.pairs[start:stop, 1], self.values[start:stop]
+    def _of_matrix(self) -> Iterator[tuple[Block, np.ndarray]]:
+        """Blocks, each with its references' fingers."""
+        own, theirs = finger_numbers(self.probes, self.references)
+        rows, columns = (np.arange(length, dtype=np.int32) for length in self.values.shape)
+        step = min(max(1, _BLOCK // len(columns)), len(rows))
+        references, fingers = np.tile(columns, step), np.tile(theirs, step)
+        for span in parallel.spans(len(rows), step):
+            values, mated = self.values[span].ravel(), (own[span, None] == theirs).ravel()
+            block = Block(rows[span].repeat(len(columns)), references[: len(values)], values, mated)
+            yield block, fingers[: len(values)]
+
+    def _of_list(self, pairs: np.ndarray) -> Iterator[tuple[Block, np.ndarray]]:
+        own, theirs = finger_numbers(self.probes, self.references)
+        cuts = np.unique(np.searchsorted(pairs[:, 0], pairs[::_BLOCK, 0]))
+        for start, stop in pairwise([*cuts, len(pairs)]):
+            probes, references = pairs[start:stop].T
+            fingers = theirs.take(references)
+            yield Block(probes, references, self.values[start:stop], own.take(probes) == fingers), fingers
 
 
 def check_scoring(scoring: str) -> None:

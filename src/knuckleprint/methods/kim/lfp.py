@@ -4,11 +4,13 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
+import cv2
 import numpy as np
-from scipy import fft, special
+from scipy import special
 
+from knuckleprint import parallel
 from knuckleprint.errors import InvalidArgument
-from knuckleprint.methods import batches
+from knuckleprint.jit import fast_kernel, inline, kernel
 from knuckleprint.methods.contract import setting
 from knuckleprint.methods.distances import EuclideanMethod
 from knuckleprint.methods.kim import PAPER
@@ -17,37 +19,77 @@ HORIZONTAL, VERTICAL = -1, -2
 """The axis along which a difference is taken."""
 
 _SHIFT = "pixels between the two grey levels that are subtracted"
+_BATCH = 16  # crops
+# Rounding flushes the far tail to zero: denormal numbers would slow the transform.
+_SIGMOID = special.expit(np.arange(-255, 256)).round(12).astype(np.float32)
 
 
 def difference(crops: np.ndarray, k: int, axis: int, *, wrap: bool = False) -> np.ndarray:
     """Each pixel less the one `k` before it. The first `k` are zero (D), or with `wrap` go round (O)."""
     if k >= crops.shape[axis]:
         raise InvalidArgument(f"the shift k must be less than the crop's {crops.shape[axis]} pixels, not {k}")
-    grey = crops.astype(np.int16 if crops.dtype == np.uint8 else np.float32)
-    differences = grey - np.roll(grey, k, axis)
-    if not wrap:
-        np.moveaxis(differences, axis, 0)[:k] = 0
+    grey = crops.astype(np.int16 if crops.dtype == np.uint8 else np.float32, order="C")
+    # One long subtraction is quickest. It is wrong only in the first k places, which are then redone.
+    differences, step = np.empty_like(grey), k * grey.strides[axis] // grey.itemsize
+    np.subtract(grey.ravel()[step:], grey.ravel()[:-step], out=differences.ravel()[step:])
+    along = grey.swapaxes(0, axis)
+    differences.swapaxes(0, axis)[:k] = along[:k] - along[-k:] if wrap else 0
     return differences
 
 
 def sigmoid_image(crops: np.ndarray, k: int, axis: int, *, wrap: bool = False) -> np.ndarray:
     """The line image S of equation 9, float32 in 0..1, of one crop or several on the 0..255 scale."""
     differences = difference(crops, k, axis, wrap=wrap)
-    return _SIGMOID.take(differences + 255) if crops.dtype == np.uint8 else special.expit(differences)
+    return _squashed(differences) if crops.dtype == np.uint8 else special.expit(differences)
 
 
-def spectrum(images: np.ndarray) -> np.ndarray:
-    """Vectors [n, length] as far apart as the magnitudes of the images' orthonormal DFTs.
+@kernel
+def _squashed(differences: np.ndarray) -> np.ndarray:
+    flat = differences.ravel()
+    lines = np.empty(len(flat), np.float32)
+    for at in range(len(flat)):
+        lines[at] = _SIGMOID[np.uint16(flat[at] + 255)]
+    return lines.reshape(differences.shape)
 
-    A real image's spectrum is symmetric, so half is kept, weighted to stand for its mirror image too.
+
+def _distinct(rows: int, columns: int) -> int:
+    """How many magnitudes a real image's spectrum has: the others are their mirror images."""
+    return (rows * columns + (2 - rows % 2) * (2 - columns % 2)) // 2
+
+
+@fast_kernel
+def _magnitudes(spectra: np.ndarray, codes: np.ndarray) -> None:
+    """Fill `codes` from OpenCV's packed DFTs, so that they are as far apart as whole orthonormal spectra.
+
+    Rows are packed lines, whose edges form columns that are packed in turn.
     """
-    magnitudes = np.abs(fft.rfft2(images, norm="ortho"))
-    magnitudes[..., 1 : (images.shape[-1] + 1) // 2] *= np.float32(np.sqrt(2))
-    return magnitudes.reshape(len(images), magnitudes.shape[1] * magnitudes.shape[2])
+    count, rows, columns = spectra.shape
+    scale = np.float32(1 / (rows * columns))
+    for image in range(count):
+        packed, code, at = spectra[image], codes[image], 0
+        for row in range(rows):
+            at += _mirrored(packed[row], scale, code[at:])
+        for column in _edges(columns):
+            at += _mirrored(packed[:, column].copy(), scale, code[at:])
+            for row in _edges(rows):
+                code[at] = abs(packed[row, column]) * np.sqrt(scale)
+                at += 1
 
 
-# Rounding flushes the far tail to zero: denormal numbers would slow the transform.
-_SIGMOID = special.expit(np.arange(-255, 256)).round(12).astype(np.float32)
+@inline
+def _edges(length: int) -> range:
+    """The places of a packed line's real numbers: the first, and the last if its length is even."""
+    return range(0, length, length if length % 2 else length - 1)
+
+
+@inline
+def _mirrored(line: np.ndarray, scale: np.float32, magnitudes: np.ndarray) -> int:
+    """The (real, imaginary) pairs after a line's first number, weighted to stand for their mirrors too."""
+    count = (len(line) - 1) // 2
+    for at in range(count):
+        real, imaginary = line[2 * at + 1], line[2 * at + 2]
+        magnitudes[at] = np.sqrt((real * real + imaginary * imaginary) * (scale + scale))
+    return count
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +102,16 @@ class _Spectral(EuclideanMethod):
         """The float32 line images whose spectra are compared."""
 
     def encode(self, crops: np.ndarray) -> np.ndarray:
-        return batches.gather(lambda some: spectrum(self.lines(some)), crops, 16)
+        codes = np.empty((len(crops), _distinct(*crops.shape[1:])), np.float32)
+
+        def encode_some(span: slice) -> None:
+            spectra = self.lines(crops[span])
+            for image in spectra:
+                cv2.dft(image, image)
+            _magnitudes(spectra, codes[span])
+
+        parallel.each(encode_some, parallel.spans(len(crops), _BATCH))
+        return codes
 
 
 class _Lfp(_Spectral):
