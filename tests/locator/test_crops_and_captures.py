@@ -58,6 +58,20 @@ def test_captures_of_one_finger_give_one_region(identity):
     assert all(knuckle.mask.mean() > 0.9 and knuckle.direction[0] > 0.99 for knuckle in found)
 
 
+@pytest.mark.parametrize("columns", [80, 86, 88, 100])
+def test_a_slice_of_a_capture_is_too_narrow_for_its_region(columns):
+    tall = cv2.resize(synthetic.capture(1), (3 * columns, 864))
+    with pytest.raises(kp.UnusableImage, match="no finger was found"):
+        kp.locate(tall)
+
+
+def test_a_band_with_a_thin_middle_is_no_capture():
+    capture = synthetic.capture(1)
+    capture[:200, 110:270] = 20
+    with pytest.raises(kp.UnusableImage, match="no finger was found"):
+        kp.locate(capture)
+
+
 def test_a_tilted_capture_at_twice_the_resolution_is_levelled():
     capture = synthetic.capture(1)
     matrix = cv2.getRotationMatrix2D((0, 0), -4, 2)

@@ -13,6 +13,8 @@ import numpy as np
 from knuckleprint import crops
 from knuckleprint.locator.views import Photo, Window, blur, smooth
 
+_FRINGE = 3  # rows that are masked inside each outline
+
 
 @dataclass(frozen=True, kw_only=True)
 class ConvexCoding:
@@ -37,6 +39,8 @@ class ConvexCoding:
     def region(self, photo: Photo) -> tuple[np.ndarray, Window, float] | None:
         """The crop, its place and the finger's width, if a creased finger lies across a dark picture."""
         whole = photo.whole(self.columns)
+        if whole.shape[1] < crops.SHAPE[1]:  # a tall picture is too narrow for the region
+            return None
         baseline = _baseline(_outlines(photo.read(whole)[..., 1]))
         if baseline is None:
             return None
@@ -47,13 +51,15 @@ class ConvexCoding:
             return None
         margin = int(self.sides * self.columns)
         top, bottom = np.median(outlines[:, margin:-margin], axis=1).astype(int)
+        if bottom - top < crops.SHAPE[0] / 2:  # the band is thick only at its ends
+            return None
         middle = self._balance(grey[top + self.inset : bottom - self.inset, margin:-margin])
         if middle is None:
             return None
         center = complex(margin + middle - 0.5, bottom - self.lift - (crops.SHAPE[0] + 1) / 2)
         window = Window(level.to_photo(center), level.step, crops.SHAPE)
         rows = np.arange(len(grey))[:, None]
-        finger = ((rows > outlines[0] + 3) & (rows < outlines[1] - 3)).view(np.uint8)
+        finger = ((rows > outlines[0] + _FRINGE) & (rows < outlines[1] - _FRINGE)).view(np.uint8)
         skin = window.read(finger, level, border=cv2.BORDER_CONSTANT) > 0
         return photo.crop(window, skin), window, float(abs(level.step) * (bottom - top))
 
