@@ -3,6 +3,8 @@
 A photo goes through `silhouettes` (which pixels may be the hand), `ribbons` (their long narrow parts),
 `strips` (each one's exact outline), `fingers` (its tip and knuckle) and `hands` (which belong together),
 under the control of `search`. `scanner` handles side-lit captures, and `kinds` spots ready-made crops.
+
+Thresholds and weights throughout were tuned on real photos: after changing one, run benchmarks/photos.py.
 """
 
 import numpy as np

@@ -93,26 +93,37 @@ class Finger:
 
     def _shapely(self) -> float:
         """From 0 to 1: whether it has everything else that a finger has."""
-        strip = self.strip
         shaft = self.columns(-0.5, min(max((self.end - self.knuckle) / self.rows - 0.5, 0), 2))
+        ending = 0.5 if not self.ends else 1 if self.shows_tip else 0.85
+        return self._form(shaft) * self._relief(shaft) * self._surface(shaft) * ending
+
+    def _form(self, shaft: slice) -> float:
+        strip = self.strip
+        widths = strip.widths[shaft]
+        long = _ramp((strip.span.stop - strip.span.start) / self.rows, 0.8, 2.2)
+        tapering = _ramp(widths[-1] / self.rows, 1.2, 0.97)
+        straight = _ramp(abs(np.diff(strip.edges[:, shaft])).sum() / len(widths), 0.45, 0.22)
+        return long * tapering * straight
+
+    def _relief(self, shaft: slice) -> float:
+        strip = self.strip
         contrast = strip.across(strip.contrast, _OUTLINE_THEN_INSIDE)[:, shaft]
         sides, shading = np.sort(contrast[:2])[:, contrast.shape[1] // 3], contrast[2:].mean()
         outline = sides.min()
         if strip.photo.grey:  # without tint, contrasts are fainter, and one side may melt into its shadow
             outline, shading = 1.5 * (np.sqrt(sides.prod()) if self.on_palm else outline), 1.5 * shading
-        tint = self.skin.light[len(self.skin.light) // 2, shaft]
-        long = _ramp((strip.span.stop - strip.span.start) / self.rows, 0.8, 2.2)
         outlined = _ramp(outline / (min(shading, 0.07) + 0.01), 0.5, 2.2)
         rounded = _ramp(shading, 0.007, 0.02)
-        tapering = _ramp(strip.widths[shaft][-1] / self.rows, 1.2, 0.97)
-        straight = _ramp(abs(np.diff(strip.edges[:, shaft])).sum() / len(tint), 0.45, 0.22)
+        return outlined * rounded
+
+    def _surface(self, shaft: slice) -> float:
+        light = self.skin.light[:, shaft]
+        green, tint = light[..., 1], light[len(light) // 2]
         bare = _ramp(self.skin.foreign[shaft].mean(), 0.9, 0.4)
-        green = self.skin.light[:, shaft, 1]
         unstriped = _ramp(abs(np.diff(blur(green, 1.5, 0.7), 2, axis=0)).mean(), 0.05, 0.028)
         even = _ramp(green.mean(0).std(), 0.45, 0.25)
-        coloured = _ramp(strip.photo.could_be_skin(tint).mean(), 0.2, 0.8)
-        ending = 0.5 if not self.ends else 1 if self.shows_tip else 0.85
-        return long * outlined * rounded * tapering * straight * bare * unstriped * even * coloured * ending
+        coloured = _ramp(self.strip.photo.could_be_skin(tint).mean(), 0.2, 0.8)
+        return bare * unstriped * even * coloured
 
 
 def pointing(strip: Strip) -> float:
@@ -132,4 +143,5 @@ def _knuckle(gathering: np.ndarray, prior: np.ndarray) -> int:
 
 
 def _ramp(value: float, worthless: float, perfect: float) -> float:
+    """0 at `worthless` and beyond, 1 at `perfect` and beyond."""
     return min(max(float(value - worthless) / (perfect - worthless), 0), 1)

@@ -16,6 +16,8 @@ from knuckleprint.locator.views import Photo
 # From each fingertip to its middle knuckle, in parts of the middle finger's.
 _REACHES = {"index": 0.88, "middle": 1.0, "ring": 0.96, "little": 0.75}
 _NAMES = {"right": tuple(_REACHES), "left": tuple(_REACHES)[::-1]}
+_HOPELESS, _UNLIKELY = 0.01, 0.05  # likenesses that are not worth a second trace, and a place in a hand
+_APART = 3  # the strangeness from which two fingers are not neighbours
 
 
 @dataclass(frozen=True)
@@ -62,9 +64,10 @@ class Hand:
 
 def assemble(photo: Photo, shape: Shape) -> Hand:
     """The best hand that a shape's ribbons make."""
-    found = [finger for ribbon in shape.ribbons if (finger := _finger(photo, shape, ribbon)).likeness > 0.05]
+    traced = (_finger(photo, shape, ribbon) for ribbon in shape.ribbons)
+    found = [finger for finger in traced if finger.likeness > _UNLIKELY]
     groups = (_in_order(group) for size in range(1, 5) for group in combinations(found, size))
-    rows = (row for row in groups if all(_strangeness(*pair) < 3 for pair in pairwise(row)))
+    rows = (row for row in groups if all(_strangeness(*pair) < _APART for pair in pairwise(row)))
     return _in_proportion(max(map(Hand, rows), key=lambda hand: hand.worth, default=Hand()))
 
 
@@ -74,7 +77,7 @@ def _finger(photo: Photo, shape: Shape, ribbon: Ribbon) -> Finger:
         ribbon = Ribbon(ribbon.end, ribbon.start, ribbon.width)
     strip = strips.trace(photo, shape, ribbon)
     finger = Finger(Skin(strip), on_palm) if on_palm else _either_way(strip)
-    better = _corrected(finger) if finger.likeness > 0.01 else None
+    better = _corrected(finger) if finger.likeness > _HOPELESS else None
     if not better:
         return finger
     again = Finger(Skin(strips.trace(photo, shape, better)), on_palm)
@@ -110,11 +113,12 @@ def _in_order(group: tuple[Finger, ...]) -> tuple[Finger, ...]:
 
 
 def _strangeness(left: Finger, right: Finger) -> float:
-    """Under 1 for most neighbours, and over 3 for a thumb and an index finger."""
+    """Under 1 for most neighbours, and over _APART for a thumb and an index finger."""
     width = (left.width + right.width) / 2
     spread = cmath.phase(right.direction / left.direction)
+    # In widths: the real part runs along the fingers, and the imaginary part across them.
     offset = (right.center - left.center) / (left.direction * cmath.rect(width, spread / 2))
-    gap = offset.imag - 1.25 - 1.6 * max(spread, 0)
+    gap = offset.imag - 1.25 - 1.6 * max(spread, 0)  # beyond what neighbours so spread usually have
     rear, front = (left, right) if offset.real > 0 else (right, left)
     thumbish = max(rear.width / front.width - 0.9, 0) * max(abs(offset.real) - 0.7, 0)
     return (

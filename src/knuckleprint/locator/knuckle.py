@@ -69,6 +69,7 @@ def placed(
 
 
 def cut(photo: Photo, finger: Finger) -> tuple[np.ndarray, Window]:
+    """A finger's masked crop, and where in the photo it lies."""
     window = Window(finger.center, finger.direction * finger.width / FINGER_WIDTH, crops.SHAPE)
     strip = finger.strip
     depth = finger.skin.clearance() - _MARGIN

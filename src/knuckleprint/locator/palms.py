@@ -11,8 +11,17 @@ import numpy as np
 from knuckleprint.locator.fingers import Finger
 
 # For each of the signs: its value halfway between palms and backs, and how much it counts for a palm.
-_HALFWAY = np.array([-0.44, -0.44, -4.35, -3.75, -2.15, 0.12, -0.06])
-_WEIGHTS = np.array([6, 2, -1.5, 1.4, -1.1, -10, 11])
+_HALFWAY, _WEIGHTS = np.transpose(
+    [
+        (-0.44, 6),  # the joint's sharpness; the first five are logarithms
+        (-0.44, 2),  # its lines at the finger's sides, over those in the middle
+        (-4.35, -1.5),  # their depth
+        (-3.75, 1.4),  # the depth of the fold at the finger's base
+        (-2.15, -1.1),  # the nail's edge
+        (0.12, -10),  # how much its brightness differs
+        (-0.06, 11),  # how much yellower it is
+    ]
+)
 
 
 def is_palm(fingers: Sequence[Finger]) -> bool:
@@ -38,8 +47,5 @@ def _nail(finger: Finger) -> list[float]:
     nail, behind = finger.columns(-0.7, -0.3, finger.end), finger.columns(-1.4, -1, finger.end)
     _, green, blue = skin[:, nail].mean((0, 1)) - skin[:, behind].mean((0, 1))
     yellower = _HALFWAY[-1] if finger.strip.photo.grey else np.clip(green - blue, -0.2, 0.1)
-    return [
-        np.log(finger.nail_edge()),
-        min(abs(green + 0.07), 0.3),
-        yellower,
-    ]  # a bare tip is a little darker
+    contrast = min(abs(green + 0.07), 0.3)  # a bare tip is a little darker
+    return [np.log(finger.nail_edge()), contrast, yellower]

@@ -3,17 +3,25 @@
 import cmath
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
 
-from knuckleprint.jit import kernel
+from knuckleprint.jit import inline, kernel
 from knuckleprint.locator import colours
 from knuckleprint.locator.views import Photo, Window, blur, logarithm
 
 _DEPTH = 30  # samples from the deepest point of a silhouette to its edge; a hand's fingers are 14 wide
 _THINNEST = 3.0  # the smallest half width, in those samples
-_ANGLES = 36
+_LONGEST = 480  # samples along the diagonal of a thin silhouette, which bounds the work
+_ANGLES = 36  # lines that are tried through a point
+_SPACING = 4  # one point of the medial axis is tried in each square with this side
+_MOST = 8  # ribbons in a shape: five digits, an arm, and two mistakes
+_WORTHWHILE = 0.8  # the least worth of a ribbon
+
+_RUN = np.dtype([("worth", float), ("start", complex), ("end", complex), ("radius", float)])
+"""A line midway between two edges. Its worth is about its length in widths, and its radius half its width."""
 
 
 @dataclass(frozen=True)
@@ -70,12 +78,13 @@ def _frame(silhouette: np.ndarray, over: Window) -> Window:
     outlines = cv2.findContours(silhouette, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
     x, y = np.concatenate(outlines)[:, 0].T
     points = x + 1j * y
-    framed = (x % (over.shape[1] - 1) == 0) | (y % max(over.shape[0] - 1, 1) == 0)
+    framed = (x == 0) | (x == over.shape[1] - 1) | (y == 0) | (y == over.shape[0] - 1)
     chords = (np.roll(points, 4) - np.roll(points, -4))[~framed]
+    # Squaring makes opposite chords agree. A long one leaps from one outline to the next.
     direction = cmath.rect(1, cmath.phase((chords[abs(chords) < 12] ** 2).sum()) / 2)
     turned = points / direction
     low, high = complex(turned.real.min(), turned.imag.min()), complex(turned.real.max(), turned.imag.max())
-    step = max(deepest / _DEPTH, abs(high - low) / 480)
+    step = max(deepest / _DEPTH, abs(high - low) / _LONGEST)
     size = (high - low) / step
     center = over.to_photo((low + high) / 2 * direction)
     return Window(center, over.step * step * direction, (int(size.imag) + 12, int(size.real) + 12))
@@ -101,44 +110,46 @@ def _seams(light: np.ndarray, mask: np.ndarray) -> np.ndarray:
 
 @kernel
 def _runs(depth: np.ndarray) -> np.ndarray:
-    """Through each point of the medial axis, the line that stays longest midway between two edges.
-
-    One row a point: the line's worth in widths, the x and y of both its ends, and its half width.
-    """
+    """The best run through each point of the medial axis."""
     rows, columns = depth.shape
-    runs = np.zeros((rows * columns // 8 + 1, 6))
-    taken = np.zeros((rows // 4 + 1, columns // 4 + 1), np.bool_)
-    count = 0
+    taken = np.zeros((rows // _SPACING + 1, columns // _SPACING + 1), np.bool_)
+    runs, count = np.zeros(taken.size, _RUN), 0
     for y in range(2, rows - 2):
         for x in range(2, columns - 2):
-            radius = depth[y, x]
-            if radius < _THINNEST or taken[y // 4, x // 4] or count == len(runs):
-                continue
-            medial = False
-            for dy, dx in ((0, 1), (1, 0), (1, 1), (1, -1)):
-                one, other = depth[y + dy, x + dx], depth[y - dy, x - dx]
-                medial |= radius >= max(one, other) and 2 * radius - one - other > 0.4 and min(one, other) > 0
-            if not medial:
-                continue
-            taken[y // 4, x // 4] = True
-            for turn in range(_ANGLES):
-                cos, sin = np.cos(np.pi * turn / _ANGLES), np.sin(np.pi * turn / _ANGLES)
-                ahead, reach = _follow(depth, x, y, cos, sin)
-                behind, back = _follow(depth, x, y, -cos, -sin)
-                if ahead + behind > runs[count, 0]:
-                    run = runs[count]
-                    run[0], run[5] = ahead + behind, radius
-                    run[1], run[2] = x - back * cos, y - back * sin
-                    run[3], run[4] = x + reach * cos, y + reach * sin
-            run = runs[count]
-            run[5] = 0  # the depth at one point may not be typical of the line
-            for share in (0.2, 0.35, 0.5, 0.65, 0.8):
-                run[5] += (
-                    _at(depth, run[1] + share * (run[3] - run[1]), run[2] + share * (run[4] - run[2])) / 5
-                )
-            run[5] = min(max(1.08 * run[5], 0.7 * radius), 1.2 * radius)
-            count += 1
+            if depth[y, x] >= _THINNEST and not taken[y // _SPACING, x // _SPACING] and _medial(depth, x, y):
+                taken[y // _SPACING, x // _SPACING] = True
+                _aim(depth, x, y, runs[count])
+                count += 1
     return runs[:count]
+
+
+@inline
+def _medial(depth: np.ndarray, x: int, y: int) -> bool:
+    """Whether the depth has a sharp ridge here."""
+    here = depth[y, x]
+    for dy, dx in ((0, 1), (1, 0), (1, 1), (1, -1)):
+        one, other = depth[y + dy, x + dx], depth[y - dy, x - dx]
+        if here >= max(one, other) and 2 * here - one - other > 0.4 and min(one, other) > 0:
+            return True
+    return False
+
+
+@kernel
+def _aim(depth: np.ndarray, x: int, y: int, run: Any) -> None:
+    """Fill a zeroed run with the line through a point that stays longest midway between two edges."""
+    for turn in range(_ANGLES):
+        cos, sin = np.cos(np.pi * turn / _ANGLES), np.sin(np.pi * turn / _ANGLES)
+        ahead, reach = _follow(depth, x, y, cos, sin)
+        behind, back = _follow(depth, x, y, -cos, -sin)
+        if ahead + behind > run.worth:
+            run.worth = ahead + behind
+            run.start = complex(x - back * cos, y - back * sin)
+            run.end = complex(x + reach * cos, y + reach * sin)
+    typical = 0.0  # which the depth at one point may not be
+    for share in (0.2, 0.35, 0.5, 0.65, 0.8):
+        point = run.start + share * (run.end - run.start)
+        typical += _at(depth, point.real, point.imag) / 5
+    run.radius = min(max(1.08 * typical, 0.7 * depth[y, x]), 1.2 * depth[y, x])
 
 
 @kernel
@@ -168,12 +179,11 @@ def _at(depth: np.ndarray, x: float, y: float) -> float:
     return depth[int(y + 0.5), int(x + 0.5)] if inside else -1.0
 
 
-def _strongest(runs: np.ndarray, most: int = 8) -> list[tuple[complex, complex, float]]:
+def _strongest(runs: np.ndarray) -> list[tuple[complex, complex, float]]:
     """The best runs, each from a different ribbon."""
-    worth, radius = runs[:, 0].copy(), runs[:, 5]
-    starts, ends = runs[:, 1] + 1j * runs[:, 2], runs[:, 3] + 1j * runs[:, 4]
+    worth, starts, ends, radius = runs["worth"].copy(), runs["start"], runs["end"], runs["radius"]
     chosen: list[tuple[complex, complex, float]] = []
-    while len(chosen) < most and worth.max(initial=0) > 0.8:
+    while len(chosen) < _MOST and worth.max(initial=0) > _WORTHWHILE:
         best = worth.argmax()
         start, span = starts[best], ends[best] - starts[best]
         chosen.append((complex(start), complex(ends[best]), float(radius[best])))

@@ -9,9 +9,11 @@ from knuckleprint.locator import colours
 from knuckleprint.locator.views import Photo, Window, logarithm
 
 _SQUARE = np.ones((3, 3), np.uint8)
-_SEEDS = 3
-_BINS = 32
+_SEEDS = 3  # smooth patches from which a silhouette is grown
+_BINS = 32  # for each of the three bytes of `_looks`
 _BYTES = [0, 256] * 3
+_SMALLEST = 0.003  # share of the photo
+_DIFFERENT = 0.04  # share of a silhouette's area that must differ from each earlier one
 
 
 def guesses(photo: Photo, whole: Window) -> Iterator[np.ndarray]:
@@ -20,9 +22,9 @@ def guesses(photo: Photo, whole: Window) -> Iterator[np.ndarray]:
     for mask in _masks(photo, photo.read(whole)):
         piece = _largest_thing(mask)
         area = cv2.countNonZero(piece)
-        rim = np.concatenate([piece[0], piece[-1], piece[:, 0], piece[:, -1]]).mean() / 255
-        fresh = all(cv2.countNonZero(piece ^ other) > 0.04 * area for other in earlier)
-        if area > 0.003 * piece.size and rim < 0.5 and fresh:
+        surrounds = _rim(piece).mean() / 255 >= 0.5  # so it is the background
+        fresh = all(cv2.countNonZero(piece ^ other) > _DIFFERENT * area for other in earlier)
+        if area > _SMALLEST * piece.size and fresh and not surrounds:
             earlier.append(piece)
             yield piece
 
@@ -52,9 +54,12 @@ def _above_otsu(channel: np.ndarray) -> np.ndarray:
     return cv2.threshold(channel, 0, 255, cv2.THRESH_BINARY | cv2.THRESH_OTSU)[1]
 
 
+def _rim(image: np.ndarray) -> np.ndarray:
+    return np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
+
+
 def _unlike_the_rim(luma: np.ndarray) -> np.ndarray:
-    ground = np.median(np.concatenate([luma[0], luma[-1], luma[:, 0], luma[:, -1]]))
-    difference = abs(luma - np.float32(ground))
+    difference = abs(luma - np.float32(np.median(_rim(luma))))
     return _above_otsu((np.sqrt(difference) * 16).astype(np.uint8))
 
 
@@ -70,19 +75,18 @@ def _grown(photo: Photo, colour: np.ndarray) -> Iterator[np.ndarray]:
     rim[band:-band, band:-band] = 0
 
     def grow(region: np.ndarray, seed: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+        """Learn the region's looks and take in what shares them, thrice. Gives it coarse, and in full."""
         ground = rim & ~region
         for _ in range(3):
             odds = _odds(coarse, region, ground)
-            region = _around(
-                seed, cv2.morphologyEx(_alike(coarse, odds) & coarse_skin, cv2.MORPH_OPEN, _SQUARE)
-            )
+            alike = _alike(coarse, odds) & coarse_skin
+            region = _around(seed, cv2.morphologyEx(alike, cv2.MORPH_OPEN, _SQUARE))
             near = cv2.dilate(region, _SQUARE, iterations=10)
             ground = cv2.bitwise_not(near)
-        return region, _alike(looks, odds) & cv2.resize(
-            near, looks.shape[1::-1], interpolation=cv2.INTER_NEAREST
-        )
+        near = cv2.resize(near, looks.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+        return region, _alike(looks, odds) & near
 
-    novel = _alike(coarse, _odds(coarse, ~rim, rim, 1.2)) & coarse_skin
+    novel = _alike(coarse, _odds(coarse, ~rim, rim, doubt=1.2)) & coarse_skin
     smooth = novel & cv2.inRange(edges[::2, ::2], 0, 0.2)
     smooth[[0, -1]] = smooth[:, [0, -1]] = 0
     depth = cv2.distanceTransform(cv2.medianBlur(smooth, 3), cv2.DIST_L2, 3)
@@ -132,12 +136,14 @@ def _odds(looks: np.ndarray, region: np.ndarray, ground: np.ndarray, doubt: floa
         cv2.calcHist([looks], [0, 1, 2], mask, [_BINS] * 3, _BYTES) / (cv2.countNonZero(mask) + 1)
         for mask in (region, ground)
     )
+    # The wide spread lets a region grow into shades of its colour that it does not hold yet.
     inside = 0.6 * _spread(inside, 0.5, 0.4) + 0.4 * _spread(inside, 4, 2)
     outside = _spread(outside, 0.5, 0.4)
     return 255 * inside / (inside + doubt * outside + 3e-6)
 
 
 def _spread(counts: np.ndarray, shade: float, tint: float) -> np.ndarray:
+    """Blur a histogram of looks, by one sigma in brightness and another in colour."""
     offsets = np.subtract.outer(*[np.arange(_BINS, dtype=np.float32)] * 2)
     by_shade, by_tint = (np.exp(-0.5 * (offsets / sigma) ** 2) / (2.5 * sigma) for sigma in (shade, tint))
     return (by_shade @ (by_tint @ counts @ by_tint).reshape(_BINS, -1)).reshape(counts.shape)

@@ -7,7 +7,7 @@ from knuckleprint.locator import colours
 from knuckleprint.locator.strips import WIDTH, Strip
 from knuckleprint.locator.views import blur, smooth
 
-_PLACES = np.linspace(-0.42, 0.42, 26)
+_PLACES = np.linspace(-0.42, 0.42, 26)  # in widths from the axis, short of the outlines
 _MIDDLE = slice(3, -3)
 _SHADE = np.array([0.75, 1, 1.1], np.float32)  # how the colour of skin changes with its brightness
 _HALO = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (13, 7))  # a ring casts a shadow
@@ -46,7 +46,9 @@ def _strange(light: np.ndarray, span: slice) -> np.ndarray:
     brighter = change[..., 1]
     size = colours.difference(change - brighter[..., None] * _SHADE) + 0.7 * np.maximum(brighter - 0.25, 0)
     allowed = max(0.26, 4.5 * float(np.median(size[::2, span][:, ::4])))  # vivid skin varies more
-    found = (size > allowed + 0.6 * np.maximum(-brighter, 0)) | (brighter < -1.4)
+    discoloured = size > allowed + 0.6 * np.maximum(-brighter, 0)  # and so does skin in shade
+    black = brighter < -1.4
     warmth = usual[..., 0] - usual[..., 2]
-    found |= change[..., 2] - change[..., 0] > np.maximum(0.7 * warmth, 0.2)  # silver, even on pale skin
+    silver = change[..., 2] - change[..., 0] > np.maximum(0.7 * warmth, 0.2)  # even on pale skin
+    found = discoloured | black | silver
     return cv2.dilate(cv2.medianBlur(found.view(np.uint8), 3), _HALO).view(bool)

@@ -13,6 +13,7 @@ from knuckleprint.locator.views import Photo, Window, blur, logarithm
 WIDTH = 32  # samples across a ribbon in its strip, which is twice as wide
 _OVERHANG = 40  # samples beyond each end of the ribbon
 _BEND = 0.25  # what it costs an outline to move by a row
+_NEAREST = 6  # rows from the axis to an outline
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,17 +99,15 @@ def _outline(plainness: np.ndarray, silhouette: np.ndarray) -> np.ndarray:
     totals[0] = 0
     for column in range(columns):
         before, passed = totals[column], 0.0
-        for row in range(6, rows - 1):
+        for row in range(_NEAREST, rows - 1):
             passed = max(passed, plainness[column, row - 4])
             leaving = max(silhouette[column, row - 1] - silhouette[column, row + 1], 0)
-            evidence = (
-                plainness[column, row] - 0.8 * passed + 0.5 * leaving - 0.4 * (2 * row / WIDTH - 1) ** 2
-            )
-            totals[column + 1, row] = evidence + max(
-                before[row], before[row - 1] - _BEND, before[row + 1] - _BEND
-            )
+            straying = (2 * row / WIDTH - 1) ** 2
+            evidence = plainness[column, row] - 0.8 * passed + 0.5 * leaving - 0.4 * straying
+            arrival = max(before[row], before[row - 1] - _BEND, before[row + 1] - _BEND)
+            totals[column + 1, row] = evidence + arrival
     path = np.empty(columns, np.float32)
-    row = 6
+    row = _NEAREST
     for other in range(rows):
         row = other if totals[columns, other] > totals[columns, row] else row
     for column in range(columns - 1, -1, -1):

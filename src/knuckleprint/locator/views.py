@@ -9,6 +9,8 @@ import numpy as np
 from knuckleprint import crops
 from knuckleprint.locator import colours
 
+_LOGARITHMS = np.log(np.arange(256, dtype=np.float32) + 12)  # the offset keeps noise in the dark small
+
 
 @dataclass(frozen=True)
 class Window:
@@ -71,6 +73,7 @@ class Photo:
         return Window(complex(columns - 1, rows - 1) / 2, step, shape)
 
     def read(self, window: Window, interpolation: int = cv2.INTER_LINEAR) -> np.ndarray:
+        """A window's RGB samples, from the smallest copy that is about as fine as they are."""
         level = int(math.log2(max(min(1.25 * abs(window.step), *self.shape), 1)))
         while len(self._levels) <= level:
             finer = self._levels[-1]
@@ -85,9 +88,8 @@ class Photo:
     def crop(self, window: Window, skin: np.ndarray) -> np.ndarray:
         """A window in the stored form of a crop: grey, and masked wherever it is not `skin`."""
         grey = cv2.cvtColor(self.read(window, cv2.INTER_CUBIC), cv2.COLOR_RGB2GRAY)
-        return np.where(skin & self.covers(window), np.maximum(grey, crops.MASKED + 1), crops.MASKED).astype(
-            np.uint8
-        )
+        usable = skin & self.covers(window)
+        return np.where(usable, np.maximum(grey, crops.MASKED + 1), crops.MASKED).astype(np.uint8)
 
     def covers(self, window: Window) -> np.ndarray:
         """Which of the window's samples lie inside the photo."""
@@ -105,9 +107,6 @@ def blur(image: np.ndarray, along: float, across: float | None = None) -> np.nda
 
 def smooth(profile: np.ndarray, sigma: float) -> np.ndarray:
     return blur(profile[None], sigma, 0.1)[0]
-
-
-_LOGARITHMS = np.log(np.arange(256, dtype=np.float32) + 12)  # the offset keeps noise in the dark small
 
 
 def logarithm(pixels: np.ndarray) -> np.ndarray:
