@@ -90,6 +90,8 @@ def test_a_finger_is_the_middle_finger_of_its_hand():
         ({"identity": "ana"}, "whole number"),
         ({"identity": 0, "side": "up"}, "right, left"),
         ({"identity": 0, "background": "sky"}, "plain, cloth, desk"),
+        ({"identity": 0, "angle": float("nan")}, "number of degrees"),
+        ({"identity": 0, "angle": "up"}, "number of degrees"),
     ],
 )
 def test_a_wrong_argument_is_named(wrong, cause):

@@ -1,4 +1,4 @@
-"""The shape of a hand, and where it lies in a photo.
+"""The shape of a hand.
 
 Lengths are in widths of the middle finger. The hand is a right one seen from the back, fingers up, with x
 to the right, y down, and the origin where the middle finger leaves the palm.

@@ -1,6 +1,8 @@
 """Photos of a hand, or of one finger."""
 
+import math
 from dataclasses import dataclass, replace
+from numbers import Real
 
 import cv2
 import numpy as np
@@ -96,9 +98,8 @@ class _Scene:
         """Coarse uint8 pictures: the colour of plain skin, and the light that reaches the background."""
         small = cv2.resize(cover, None, fx=1 / _COARSE, fy=1 / _COARSE, interpolation=cv2.INTER_AREA)
         unit = self.unit / _COARSE
-        inward = (
-            cv2.distanceTransform((small > 127).astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE) / unit
-        )
+        solid = (small > 127).astype(np.uint8)
+        inward = cv2.distanceTransform(solid, cv2.DIST_L2, cv2.DIST_MASK_PRECISE) / unit
         height = 0.55 * (1 - np.exp(-inward / 0.22)) + 0.5 * np.tanh(inward / 1.5)
         slope_y, slope_x = np.gradient(cv2.GaussianBlur(height, (0, 0), unit / 14) * unit)
         lamp_x, lamp_y = random.uniform(-0.25, 0.25, 2).tolist()
@@ -117,11 +118,10 @@ class _Scene:
         """Coarse highlights on the joints at the fingers' roots, and on the tendons behind them."""
         bones = np.zeros(shape, np.float32)
         unit = self.unit / _COARSE
-        for digit in self.digits[1:]:
+        for digit in self.digits[1:]:  # a thumb has none, and a lone finger's is out of sight
             root = digit.knuckle - digit.direction * (digit.back + 0.25)
-            start, end = (
-                anatomy.apply(self.view, np.array([root, (0.3 + root[0] / 4, 4)])) / _COARSE
-            ).astype(int)
+            wrist = (0.3 + root[0] / 4, 4)
+            start, end = (anatomy.apply(self.view, np.array([root, wrist])) / _COARSE).astype(int)
             cv2.line(bones, start.tolist(), end.tolist(), 0.04, int(unit / 5))
             cv2.circle(bones, start.tolist(), int(unit / 3.5), 0.07, cv2.FILLED)
         return cv2.GaussianBlur(bones, (0, 0), unit / 7)
@@ -168,6 +168,8 @@ def _view(random: np.random.Generator, side: str, angle: float, unit: float) -> 
     """A map to pixels with about `unit` of them in a finger's width, a little different every time."""
     if side not in _SIDES:
         raise InvalidArgument(f"side must be one of {', '.join(_SIDES)}, not {side!r}")
+    if not (isinstance(angle, Real) and math.isfinite(angle)):
+        raise InvalidArgument(f"angle must be a number of degrees, not {angle!r}")
     turned = cv2.getRotationMatrix2D((0, 0), angle + random.uniform(-6, 6), unit * random.uniform(0.95, 1.04))
     turned[:, 2] = random.uniform(-20, 20, 2)
     return np.vstack([turned, (0, 0, 1)]) @ np.diag([1 if side == "right" else -1, 1, 1])

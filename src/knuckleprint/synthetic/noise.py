@@ -7,6 +7,9 @@ import numpy as np
 
 from knuckleprint.errors import InvalidArgument
 
+_NOISE = 1.5  # a sensor's standard deviation, in grey levels
+_BYTE_SPREAD = 74  # that of uniform bytes, which are quicker to draw than normal numbers
+
 
 def stream(purpose: str, *numbers: int) -> np.random.Generator:
     """Random numbers that depend on these arguments alone, and are unrelated to any other purpose's."""
@@ -28,7 +31,7 @@ def grid(shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
     return x[None, :], y[:, None]
 
 
-def expose(light: np.ndarray, random: np.random.Generator, grain: float = 1.5) -> np.ndarray:
+def expose(light: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """What a sensor makes of `light`: noisy 8-bit pixels, none of them the value that marks a mask."""
-    speckle = random.integers(-127, 128, light.shape, np.int8) * np.float32(grain / 74)
+    speckle = random.integers(-127, 128, light.shape, np.int8) * np.float32(_NOISE / _BYTE_SPREAD)
     return np.clip(light + speckle, 1, 255).astype(np.uint8)
