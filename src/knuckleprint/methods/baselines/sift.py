@@ -5,10 +5,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from knuckleprint.jit import kernel
 from knuckleprint.methods.baselines.baseline import Baseline
 from knuckleprint.methods.contract import setting
+from knuckleprint.methods.fourier import multiply, sheet, transposed
 
 _LENGTH = 128  # of a SIFT descriptor
+_FARTHEST = np.int32(_LENGTH * 255**2)  # of squared distances
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,29 +54,70 @@ class SIFT(Baseline):
 
     def _enhance(self, crop: np.ndarray) -> np.ndarray:
         side = 2 * round(3 * self.sigma) + 1
-        kernel = cv2.getGaborKernel((side, side), self.sigma, 0, self.wavelength, 1, 0)
-        lines = cv2.filter2D(crop - crop.mean(), -1, kernel - kernel.mean())
+        gabor = cv2.getGaborKernel((side, side), self.sigma, 0, self.wavelength, 1, 0)
+        lines = cv2.filter2D(crop - crop.mean(), -1, gabor - gabor.mean())
         grey = (lines - lines.min()) * (255 / max(np.ptp(lines), 1))
         return cv2.createCLAHE(self.clip, (8, 4)).apply(grey.astype(np.uint8))
 
     def compare(self, probes: np.ndarray, references: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-        return np.array([self._matches(probes[probe], references[reference]) for probe, reference in pairs])
+        limits = np.float32(self.ratio**2), np.float32(self.reach)
+        return np.array([_matches(*_points(probes[a]), *_points(references[b]), *limits) for a, b in pairs])
 
-    def _matches(self, probe: np.void, reference: np.void) -> int:
-        """Count the keypoints that are each other's nearest, clearly so, and within reach."""
-        if not (probe["count"] and reference["count"]):
-            return 0
-        ours, theirs = (
-            code["descriptors"][: code["count"]].astype(np.float32) for code in (probe, reference)
-        )
-        # One matrix product is many times as fast as OpenCV's matcher, and exact on these small integers.
-        squares = -2 * ours @ theirs.T
-        squares += np.vecdot(theirs, theirs)
-        squares += np.vecdot(ours, ours)[:, None]
-        points, nearest = np.arange(len(ours)), squares.argmin(1)
-        least = squares[points, nearest]
-        mutual = least == squares.min(0)[nearest]
-        squares[points, nearest] = np.inf
-        clear = least / self.ratio**2 < squares.min(1)
-        moved = np.hypot(*(probe["positions"][points] - reference["positions"][nearest]).T)
-        return len(np.unique(nearest[mutual & clear & (moved <= self.reach)]))
+
+def _points(code: np.void) -> tuple[np.ndarray, np.ndarray]:
+    return code["descriptors"][: code["count"]], code["positions"][: code["count"]]
+
+
+@kernel
+def _matches(
+    ours: np.ndarray,
+    our_places: np.ndarray,
+    theirs: np.ndarray,
+    their_places: np.ndarray,
+    squared_ratio: np.float32,
+    reach: np.float32,
+) -> int:
+    """Count the keypoints that are each other's nearest, clearly so, and within reach."""
+    squares, our_least, their_least = _squared_distances(ours, theirs)
+    matched = np.zeros(len(theirs), np.bool_)
+    for point in range(len(ours)):
+        limit, contenders = np.int32(np.float32(our_least[point]) / squared_ratio), 0
+        for other in range(len(theirs)):
+            contenders += squares[point, other] <= limit
+        if contenders == 1:
+            nearest = squares[point].argmin()
+            x, y = our_places[point] - their_places[nearest]
+            matched[nearest] |= our_least[point] == their_least[nearest] and np.hypot(x, y) <= reach
+    return int(matched.sum())
+
+
+@kernel
+def _squared_distances(ours: np.ndarray, theirs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """int32 [ours, theirs], and the least of each row and of each column.
+
+    Products of these small integers are exact in float32. BLAS's threads would compete with the pool's.
+    """
+    products = sheet(len(ours), len(theirs))
+    multiply(ours.astype(np.float32), transposed(theirs, _LENGTH), products)
+    our_lengths, their_lengths = _squared_lengths(ours), _squared_lengths(theirs)
+    squares = np.empty((len(ours), len(theirs)), np.int32)
+    our_least, their_least = np.empty(len(ours), np.int32), np.full(len(theirs), _FARTHEST)
+    for point in range(len(ours)):
+        least, length = _FARTHEST, our_lengths[point]
+        for other in range(len(theirs)):
+            square = np.int32(length + their_lengths[other] - np.float32(2) * products[point, other])
+            squares[point, other] = square
+            least, their_least[other] = min(least, square), min(their_least[other], square)
+        our_least[point] = least
+    return squares, our_least, their_least
+
+
+@kernel
+def _squared_lengths(descriptors: np.ndarray) -> np.ndarray:
+    lengths = np.empty(len(descriptors), np.float32)
+    for point in range(len(descriptors)):
+        total = np.int32(0)
+        for at in range(_LENGTH):
+            total += np.int32(descriptors[point, at]) ** 2
+        lengths[point] = total
+    return lengths
