@@ -28,7 +28,7 @@ def test_codes_are_the_signs_of_a_circular_correlation(size, bits, rows, columns
     signs = codes >> np.arange(bits)[::-1, None, None] & 1
     assert (signs == (responses > 0))[np.abs(responses) > 0.01].all()
     expected = np.bincount(codes.ravel(), minlength=2**bits) / crop.size
-    assert np.allclose(texture.Coder(bank, rows).histogram(crop), expected)
+    assert np.allclose(texture.Coder(bank, rows).histogram(crop, wrap=True), expected)
 
 
 def test_flat_regions_get_code_zero_under_every_shipped_set():
@@ -50,7 +50,7 @@ def test_learnt_filters_give_white_responses():
 def test_scores_are_cosines_after_whitening():
     method = methods.create("b-bsif", sizes="5,7", bits=8, wrap=True).fit(CROPS, LABELS)
     coders = [texture.Coder(filters.shipped(size, 8), 40) for size in (5, 7)]
-    roots = np.sqrt([np.hstack([coder.histogram(crop) for coder in coders]) for crop in CROPS])
+    roots = np.sqrt([np.hstack([coder.histogram(crop, wrap=True) for coder in coders]) for crop in CROPS])
     projected = (roots - roots.mean(axis=0)) @ method.model("axes")
     assert np.cov(projected.T, bias=True) == pytest.approx(np.eye(3), abs=1e-3)
     projected /= np.linalg.norm(projected, axis=1, keepdims=True)

@@ -1,5 +1,6 @@
 """The command that lists the methods."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -39,15 +40,20 @@ def _as_text(method: dict[str, Any]) -> str:
     from knuckleprint.bench.naming import as_text
 
     lines = [f"{method['name']}: {method['about']}"]
-    remarks = ["Learns from the references."] * method["learns"] + ["Slow: large runs are sampled."] * method[
-        "slow"
-    ]
-    if published := method["published"]:
-        remarks.insert(0, f"Published EER on PolyU: {100 * published['eer']:.3g} % ({published['source']}).")
-    lines += [f"  {' '.join(remarks)}"] * bool(remarks)
+    if remarks := " ".join(_remarks(method)):
+        lines.append(f"  {remarks}")
     values = {f"{name}={as_text(each.default)}": each for name, each in method["settings"].items()}
     for value, each in values.items():
         whose = "authors'" if each.authors else "ours"
         choices = f" ({', '.join(map(str, each.choices))})" if each.choices else ""
         lines.append(f"  {value:{max(map(len, values))}}  {whose:8}  {each.about}{choices}")
     return "\n".join(lines)
+
+
+def _remarks(method: dict[str, Any]) -> Iterator[str]:
+    if published := method["published"]:
+        yield f"Published EER on PolyU: {100 * published['eer']:.3g} % ({published['source']})."
+    if method["learns"]:
+        yield "Learns from the references."
+    if method["slow"]:
+        yield "Slow: large runs are sampled."

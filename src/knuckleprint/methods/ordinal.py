@@ -9,9 +9,9 @@ import numpy as np
 
 NAMES = ("vcode-gorp", "hcode-gorp", "vcode-sgorp", "hcode-sgorp")
 
-_BLOCK = 8
+_BLOCK = 8  # pixels along the squares whose means are the shading
 _NEIGHBOURS = ((0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0))  # clockwise from top left
-_STAR = ((0, 4), (1, 5), (2, 6), (3, 7), (1, 3), (3, 5), (5, 7), (7, 1))
+_STAR = ((0, 4), (1, 5), (2, 6), (3, 7), (1, 3), (3, 5), (5, 7), (7, 1))  # opposites, then a diamond
 
 
 def codes(crop: np.ndarray, threshold: float) -> np.ndarray:
@@ -34,27 +34,29 @@ def enhance(crop: np.ndarray) -> np.ndarray:
 
 def gorp(gradient: np.ndarray) -> np.ndarray:
     """Bit k says that the gradient is positive at neighbour k."""
-    return _pack(_around(gradient > 0))
+    return pack(around(gradient > 0))
 
 
 def sgorp(gradient: np.ndarray, threshold: float) -> np.ndarray:
     """Bit k says that the gradient falls by `threshold` of its largest size across a pair of neighbours."""
-    around = _around(gradient)
+    neighbours = around(gradient)
     step = threshold * np.abs(gradient).max()
-    return _pack([around[first] - around[second] > step for first, second in _STAR])
+    return pack([neighbours[first] - neighbours[second] > step for first, second in _STAR])
+
+
+def around(images: np.ndarray) -> list[np.ndarray]:
+    """The eight neighbours of every pixel of images [..., row, column]."""
+    rows, columns = images.shape[-2:]
+    padded = np.pad(images, [(0, 0)] * (images.ndim - 2) + [(1, 1)] * 2, mode="edge")
+    return [padded[..., row : row + rows, column : column + columns] for row, column in _NEIGHBOURS]
+
+
+def pack(bits: list[np.ndarray]) -> np.ndarray:
+    """Bytes from eight boolean arrays, the lowest bit first."""
+    return np.bitwise_or.reduce([bit.view(np.uint8) * np.uint8(1 << place) for place, bit in enumerate(bits)])
 
 
 def _wiener(grey: np.ndarray) -> np.ndarray:
     mean = cv2.blur(grey, (3, 3))
     variance = np.maximum(cv2.blur(grey * grey, (3, 3)) - mean * mean, 1e-6)
     return mean + np.maximum(1 - variance.mean() / variance, 0) * (grey - mean)
-
-
-def _around(image: np.ndarray) -> list[np.ndarray]:
-    rows, columns = image.shape
-    padded = np.pad(image, 1, mode="edge")
-    return [padded[row : row + rows, column : column + columns] for row, column in _NEIGHBOURS]
-
-
-def _pack(bits: list[np.ndarray]) -> np.ndarray:
-    return np.bitwise_or.reduce([bit.view(np.uint8) << place for place, bit in enumerate(bits)])

@@ -21,25 +21,26 @@ def spectra(images: np.ndarray, ratios: Ratios) -> np.ndarray:
     return found.reshape(images.shape[:-2] + found.shape[1:])
 
 
-def surfaces(probes: np.ndarray, references: np.ndarray, shape: tuple[int, int] | None = None) -> np.ndarray:
-    """The correlation of spectra that broadcast, at `shape` shifts or else on the band's own coarse grid.
+def surfaces(probes: np.ndarray, references: np.ndarray) -> np.ndarray:
+    """The correlation of spectra that broadcast, on the band's own coarse grid of shifts.
 
     Identical images peak at 1, at index [0, 0]; negative shifts wrap round to the far end.
     """
     crossed = probes.conj() * references
-    shape = shape or (crossed.shape[-2], 2 * crossed.shape[-1] - 1)
-    return _surfaces(_stack(crossed, np.complex64), shape).reshape(crossed.shape[:-2] + shape)
+    found = _surfaces(_stack(crossed, np.complex64))
+    return found.reshape(crossed.shape[:-2] + found.shape[1:])
 
 
 def peaks(probe: np.ndarray, references: np.ndarray) -> np.ndarray:
     """The one-pass similarity, float32 [reference], of one spectrum to several."""
-    return _summits(probe.conj() * references, (len(probe), 2 * probe.shape[1] - 1))[0]
+    return _heights(probe.conj() * references)
 
 
-def shifts(probe: np.ndarray, references: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    """int [reference, 2]: where each reference's spectrum fits best, in pixels of images of `shape`."""
-    size = np.array(shape)
-    return (_summits(probe.conj() * references, shape)[1] + size // 2) % size - size // 2
+def shifts(probes: np.ndarray, references: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+    """int [..., 2]: where spectra that broadcast fit best, in pixels of images of `shape`."""
+    crossed, size = probes.conj() * references, np.array(shape)
+    places = _summits(_stack(crossed, np.complex64), shape)[1].reshape(*crossed.shape[:-2], 2)
+    return (places + size // 2) % size - size // 2
 
 
 def usable(found: np.ndarray, shape: tuple[int, int], overlap: float) -> np.ndarray:
@@ -66,17 +67,15 @@ def _second_peak(probe: np.ndarray, reference: np.ndarray, down: int, right: int
     rows, columns = probe.shape[0] - abs(down), probe.shape[1] - abs(right)
     both = np.empty((2, rows, columns), np.float32)
     for row in range(rows):
-        ours, theirs = (
-            probe[row + max(-down, 0), max(-right, 0) :],
-            reference[row + max(down, 0), max(right, 0) :],
-        )
+        ours = probe[row + max(-down, 0), max(-right, 0) :]
+        theirs = reference[row + max(down, 0), max(right, 0) :]
         for column in range(columns):
             both[0, row, column], both[1, row, column] = ours[column], theirs[column]
     found = _spectra(both, ratios)
     for row in range(found.shape[1]):
         for column in range(found.shape[2]):
             found[1, row, column] *= found[0, row, column].conjugate()
-    return _summits(found[1:], (found.shape[1], 2 * found.shape[2] - 1))[0][0]
+    return _heights(found[1:])[0]
 
 
 @fast_kernel
@@ -100,12 +99,13 @@ def _spectra(images: np.ndarray, ratios: Ratios) -> np.ndarray:
                 sin_cos, sin_sin = sums[down + k1, k2], sums[down + k1, along + k2]
                 found[index, down - 1 + k1, k2] = _phase(cos_cos - sin_sin, -cos_sin - sin_cos)
                 found[index, down - 1 - k1, k2] = _phase(cos_cos + sin_sin, sin_cos - cos_sin)
-        found[index, down - 1, 0] = 1
+        found[index, down - 1, 0] = 1  # the phase of the level that was taken away
     return found
 
 
 @kernel
-def _surfaces(crossed: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
+def _surfaces(crossed: np.ndarray) -> np.ndarray:
+    shape = _coarse_grid(crossed)
     found = np.empty((len(crossed), shape[0], shape[1]), np.float32)
     sheets = _synthesis(crossed, shape)
     for index in range(len(crossed)):
@@ -117,8 +117,13 @@ def _surfaces(crossed: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
 
 
 @kernel
+def _heights(crossed: np.ndarray) -> np.ndarray:
+    return _summits(crossed, _coarse_grid(crossed))[0]
+
+
+@kernel
 def _summits(crossed: np.ndarray, shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
-    """The height and index of each surface's peak. It is positive, so a sheet's spare columns never win."""
+    """The height and index of each surface's peak, sought among `shape` shifts."""
     heights, places = np.empty(len(crossed), np.float32), np.empty((len(crossed), 2), np.intp)
     sheets = _synthesis(crossed, shape)
     ridge = np.empty((1, shape[1] + WIDTH), np.float32)
@@ -163,6 +168,12 @@ def _synthesise(crossed: np.ndarray, sheets: Sheets) -> np.ndarray:
     multiply(amounts, horizontal, half)
     multiply(vertical, half, surface)
     return surface
+
+
+@inline
+def _coarse_grid(crossed: np.ndarray) -> tuple[int, int]:
+    """As many shifts as the whole band has frequencies."""
+    return crossed.shape[1], 2 * crossed.shape[2] - 1
 
 
 @inline

@@ -39,7 +39,7 @@ class Coder:
         _encode(wrapped, self._waves, self._mixing, self._floors, codes)
         return codes[:, :columns]
 
-    def histogram(self, crop: np.ndarray, wrap: bool = True) -> np.ndarray:
+    def histogram(self, crop: np.ndarray, wrap: bool) -> np.ndarray:
         """The count of each code, as a share of the crop's pixels.
 
         Without `wrap`, a pixel whose filters reach the crop's outermost pixels is not counted, unless it lies
@@ -86,7 +86,6 @@ def _pack(halves: np.ndarray, floors: np.ndarray, first: int, codes: np.ndarray)
             floor = floors[bit]
             for column in range(_STRIP):
                 at = np.uint64(bit * _STRIP + column)
-                code[column] = 2 * code[column] + (
-                    halves[0, source, at] + sign * halves[1, source, at] > floor
-                )
+                response = halves[0, source, at] + sign * halves[1, source, at]
+                code[column] = 2 * code[column] + (response > floor)
         store(codes, (row, first), load(code, (0,), _STRIP))

@@ -11,7 +11,9 @@ from knuckleprint.methods import ordinal
 from knuckleprint.methods.baselines.baseline import Baseline
 from knuckleprint.methods.contract import setting
 
-DIRECTIONS = 8
+_DIRECTIONS = 8  # into which tracks are sorted
+_FAINTEST = 0.01  # a corner's strength, as a share of the strongest
+_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.1)  # after 12 steps, or one under 0.1 px
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +48,7 @@ class ITC(Baseline):
         small = resize(cv2.GaussianBlur(crop, (0, 0), self.smoothing), code["image"].shape[1:])
         code["image"] = ordinal.codes(small, self.threshold)
         for part in code:
-            found = cv2.goodFeaturesToTrack(part["image"], self.corners, 0.01, self.spacing)
+            found = cv2.goodFeaturesToTrack(part["image"], self.corners, _FAINTEST, self.spacing)
             if found is not None:
                 part["count"] = len(found)
                 part["corners"][: len(found)] = found.reshape(-1, 2)
@@ -70,10 +72,10 @@ class ITC(Baseline):
             start.copy(),
             winSize=(self.window, self.window),
             maxLevel=self.levels - 1,
-            criteria=(cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.1),
+            criteria=_STOP,
         )
         tracks = (end - start).view(np.complex64)[(found == 1) & (error <= self.error)]
         lengths = np.abs(tracks)
         angles = np.angle(tracks[(lengths >= 1) & (lengths <= self.reach)])  # under a pixel has no direction
-        directions = np.rint(angles * (DIRECTIONS / (2 * np.pi))).astype(int) % DIRECTIONS
+        directions = np.rint(angles * (_DIRECTIONS / (2 * np.pi))).astype(int) % _DIRECTIONS
         return ((lengths < 1).sum() + np.bincount(directions, minlength=1).max()) / len(start)

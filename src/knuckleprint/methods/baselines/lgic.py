@@ -61,6 +61,7 @@ class Aligned(CodeMaps):
         reach = self.shift_rows, self.shift_columns
         ours, theirs = probes["maps"][pairs[:, 0]], references["maps"][pairs[:, 1]]
         in_order = np.arange(len(pairs)).repeat(2).reshape(-1, 2)
+        # Centres run the other way from these shifts, and count whole pixels instead of map cells.
         local = 1 - shift_search.distances(self.features, ours, theirs, in_order, reach, -2 * shifts)
         return self.global_weight * peaks + (1 - self.global_weight) * local
 

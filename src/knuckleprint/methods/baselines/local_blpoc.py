@@ -12,6 +12,8 @@ from knuckleprint.methods.baselines import filters
 from knuckleprint.methods.baselines.baseline import Baseline
 from knuckleprint.methods.contract import setting
 
+_BATCH = 8  # pairs at a time, since their blocks are far larger than their codes
+
 
 @dataclass(frozen=True, kw_only=True)
 class LocalBLPOC(Baseline):
@@ -45,7 +47,7 @@ class LocalBLPOC(Baseline):
         )
 
     def compare(self, probes: np.ndarray, references: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-        batches = [pairs[span] for span in parallel.spans(len(pairs), 8)]
+        batches = [pairs[span] for span in parallel.spans(len(pairs), _BATCH)]
         return np.concatenate([self._match(probes[few[:, 0]], references[few[:, 1]]) for few in batches])
 
     def _match(self, probes: np.ndarray, references: np.ndarray) -> np.ndarray:
@@ -59,21 +61,16 @@ class LocalBLPOC(Baseline):
         )
         inside = np.logical_and.reduce((found >= 0) & (found < SHAPE), -1)
         # The mean of a few blocks peaks high by chance, so it counts for at least half of them.
-        return surfaces.sum(1, where=inside[..., None, None]).max((1, 2)) / inside.sum(1).clip(
-            grid.shape[1] / 2
-        )
+        blocks = inside.sum(1).clip(grid.shape[1] / 2)
+        return surfaces.sum(1, where=inside[..., None, None]).max((1, 2)) / blocks
 
     def _track(self, probes: np.ndarray, references: np.ndarray, grid: np.ndarray) -> np.ndarray:
         """Where the references' points [pair, point, 2] lie in the probes."""
         side, found = self.tracking_block, grid.copy()
         for level in range(self.levels, 0, -1):
-            surfaces = phase_correlation.surfaces(
-                _spectra(references[str(level)], grid >> level, side, self.tracking_band),
-                _spectra(probes[str(level)], found >> level, side, self.tracking_band),
-                (side, side),
-            )
-            peaks = np.stack(np.divmod(surfaces.reshape(*grid.shape[:2], -1).argmax(-1), side), -1)
-            found += ((peaks + side // 2) % side - side // 2) << level
+            theirs = _spectra(references[str(level)], grid >> level, side, self.tracking_band)
+            ours = _spectra(probes[str(level)], found >> level, side, self.tracking_band)
+            found += phase_correlation.shifts(theirs, ours, (side, side)) << level
         return found
 
 

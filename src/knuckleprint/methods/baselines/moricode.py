@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from knuckleprint import jit
+from knuckleprint.methods import ordinal
 from knuckleprint.methods.baselines.compcode import GaborMaps
 from knuckleprint.methods.baselines.filters import ORIENTATIONS
 from knuckleprint.methods.baselines.shift_search import Feature, linear
 from knuckleprint.methods.contract import setting
 
-_BINS = 64
-_NEIGHBOURS = ((0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0))
+_BINS = 64  # of the histogram that Otsu's levels are chosen from
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,19 +38,8 @@ class MoriCode(GaborMaps):
 
     def maps(self, crop: np.ndarray) -> Sequence[np.ndarray]:
         responses = self.responses(crop)
-        return [
-            _quantise(responses, self.levels),
-            _quantise(_binary_patterns(responses), self.texture_levels),
-        ]
-
-
-def _binary_patterns(maps: np.ndarray) -> np.ndarray:
-    padded = np.pad(maps, ((0, 0), (1, 1), (1, 1)), mode="edge")
-    patterns = np.zeros(maps.shape, np.uint8)
-    for bit, (row, column) in enumerate(_NEIGHBOURS):
-        neighbour = padded[:, row : row + maps.shape[1], column : column + maps.shape[2]]
-        patterns |= (neighbour >= maps) * np.uint8(1 << bit)
-    return patterns
+        patterns = ordinal.pack([neighbour >= responses for neighbour in ordinal.around(responses)])
+        return [_quantise(responses, self.levels), _quantise(patterns, self.texture_levels)]
 
 
 def _quantise(maps: np.ndarray, levels: int) -> np.ndarray:

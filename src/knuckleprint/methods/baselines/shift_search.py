@@ -21,6 +21,8 @@ ROWS, COLUMNS = 27, 55
 MAP_SHAPE = (2 * ROWS, 2 * COLUMNS)
 GRIDS = 4
 
+_COARSE_PIXELS = 4  # between the samples of one grid
+
 
 @dataclass(frozen=True, eq=False)
 class Feature:
@@ -75,7 +77,8 @@ def distances(
     planes = np.array([feature.planes for feature in features])
     bit_weights = np.array([feature.weight for feature in features]) / planes
     halved = np.zeros_like(pairs) if centres is None else np.rint(centres / 2).astype(np.int64)
-    return _search(probes, references, pairs, halved, reach[0] // 4, reach[1] // 4, planes, bit_weights)
+    rows, columns = reach[0] // _COARSE_PIXELS, reach[1] // _COARSE_PIXELS
+    return _search(probes, references, pairs, halved, rows, columns, planes, bit_weights)
 
 
 @jit.kernel
@@ -126,7 +129,10 @@ def _best_of(
     planes: np.ndarray,
     bit_weights: np.ndarray,
 ) -> tuple[float, int, int]:
-    """The least distance, and its shift in map cells, within so many steps of (down, across)."""
+    """The least distance, and its shift in map cells, within so many steps of (down, across).
+
+    A `step` of 2 cells is the coarse search, which reads only the first grid of the reference.
+    """
     best = (np.inf, down, across)
     for y in range(down - rows * step, down + rows * step + 1, step):
         for x in range(across - columns * step, across + columns * step + 1, step):

@@ -14,9 +14,9 @@ from knuckleprint.methods.contract import Method, setting
 from knuckleprint.methods.kim import PAPER
 from knuckleprint.methods.kim.lfp import HLfp, VLfp
 
-_GRID = 257
-_MOST_PAIRS = 20_000
-_RIDGE = 1e-8
+_GRID = 257  # points along each side of the classifier's table
+_MOST_PAIRS = 20_000  # mated ones to train on
+_RIDGE = 1e-8  # many sigmoids of two inputs are nearly dependent
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,9 +111,8 @@ class CLfp(Method):
 
         machine = SVC(gamma=0.5 / self.width**2).fit(examples, is_mated)
         # A Gaussian kernel is a product of one factor for each input, so the grid is one matrix product.
-        first, second = np.exp(
-            -machine.gamma * (machine.support_vectors_.T[..., None] - grid[:_GRID, 1]) ** 2
-        )
+        offsets = machine.support_vectors_.T[..., None] - grid[:_GRID, 1]
+        first, second = np.exp(-machine.gamma * offsets**2)
         return (first.T * machine.dual_coef_) @ second + machine.intercept_
 
 

@@ -12,15 +12,15 @@ class Matcher:
     def __init__(
         self, shape: tuple[int, int], radius: tuple[int, int], constant: float, power: float
     ) -> None:
-        self.pyramid = pyramid.plan(shape, radius)
+        self._pyramid = pyramid.plan(shape, radius)
         self._rectifier = pyramid.rectifier(power)
         self._constant = np.float32(255 * constant)
-        (down, right), pitch = self.pyramid.radius, self.pyramid.pitch
+        (down, right), pitch = self._pyramid.radius, self._pyramid.pitch
         planes = (shape[0] + 2 * down + SIDE, maps.PLANES, SIDE, pitch + 2 * right // SIDE + 1)
         self._source, self._target = np.zeros((2, *planes), np.float32)
         cells = [(2 * down, 2 * right)]
-        cells += [(len(level.gains_down), len(level.gains_right)) for level in self.pyramid.levels]
-        slots = (self.pyramid.patches[0] + 1) * pitch
+        cells += [(len(level.gains_down), len(level.gains_right)) for level in self._pyramid.levels]
+        slots = (self._pyramid.patches[0] + 1) * pitch
         self._maps = [np.zeros((*each, slots), np.float32) for each in cells]
         self._scratch = [np.zeros_like(each) for each in self._maps[1:]]
 
@@ -29,7 +29,7 @@ class Matcher:
 
         Each has its displacement down and right, and its score as a mean over the levels; or else NaN.
         """
-        (rows, columns), pitch, (down, right), levels = self.pyramid
+        (rows, columns), pitch, (down, right), levels = self._pyramid
         for described, planes in ((source, self._source), (target, self._target)):
             maps.unpack(described, self._constant, down, right // SIDE, planes)
         self._source[:, maps.SCALE, 0, right // SIDE + columns :] = 0  # spare slots hold no patch

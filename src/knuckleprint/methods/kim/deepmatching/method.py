@@ -14,6 +14,7 @@ from knuckleprint.methods.kim.deepmatching import descriptors, pyramid
 from knuckleprint.methods.kim.deepmatching.matcher import Matcher
 
 _AXES = {"v-lfp": lfp.VERTICAL, "h-lfp": lfp.HORIZONTAL}
+_SMALLEST = 4 * pyramid.SIDE  # two atomic patches, at half resolution
 
 
 def _coherent(matches: np.ndarray) -> float:
@@ -66,9 +67,9 @@ class DeepMatching(Method):
     power: float = setting(1.6, "the rectification of each level (lambda)", authors=True, low=1, high=3)
 
     def encode(self, crops: np.ndarray) -> np.ndarray:
-        if min(crops.shape[1:]) < 4 * pyramid.SIDE:
+        if min(crops.shape[1:]) < _SMALLEST:
             raise InvalidArgument(
-                f"{self.name} needs crops of at least 16 x 16 pixels, not {crops.shape[1:]}"
+                f"{self.name} needs crops of at least {_SMALLEST} x {_SMALLEST} pixels, not {crops.shape[1:]}"
             )
         blurs = self.image_blur, self.direction_blur, self.final_blur
         images = len(ordinal.NAMES) if self.features == "ordinal" else 1

@@ -1,4 +1,7 @@
-"""Downwards: follow every cell of the top map to the atomic patches, and keep the reciprocal matches."""
+"""Downwards: follow every cell of the top map to the atomic patches, and keep the reciprocal matches.
+
+To spare a branch, each loop writes every path, and moves on to the next place only if that path is kept.
+"""
 
 import numpy as np
 
@@ -9,9 +12,12 @@ from knuckleprint.methods.kim.deepmatching.pyramid import SIDE, Rectifier
 PATH = np.dtype([("down", np.int32), ("right", np.int32), ("slot", np.int32), ("score", np.float32)])
 """A patch at a cell of its map, and the sum of the values on the way there."""
 
+_VISITED = np.float32(1e-30)  # the least score, since zero marks a cell that no path has reached
+
 
 @kernel
 def start(top: np.ndarray, rectifier: Rectifier) -> np.ndarray:
+    """A path from each cell of the top map where its patch fits at all."""
     paths, count = np.empty(top.size, PATH), 0
     for down, right, slot in np.ndindex(top.shape):
         path, value = paths[count], top[down, right, slot]
@@ -26,18 +32,9 @@ def descend(
     paths: np.ndarray, children: np.ndarray, below: np.ndarray, rectifier: Rectifier, best: np.ndarray
 ) -> np.ndarray:
     """The paths one level down. `best` is zeroed scratch space, shaped as the map that they come from."""
-    downs, rights, slots = below.shape
-    onward, count = np.empty(4 * len(paths), PATH), 0
-    for path in paths:
-        for child in range(4):
-            slot = path.slot + children[child]
-            if 0 <= slot < slots:
-                known, step = best[path.down, path.right, slot], onward[count]
-                step.down, step.right, step.slot = path.down, path.right, slot
-                count += known == 0  # where paths meet, one goes on, with the best score
-                best[path.down, path.right, slot] = max(known, path.score, np.float32(1e-30))
-    alive, bits = 0, below.view(np.int32)
-    for index in range(count):
+    downs, rights, _ = below.shape
+    onward, alive, bits = _branch(paths, children, best), 0, below.view(np.int32)
+    for index in range(len(onward)):
         down, right, slot = onward[index].down, onward[index].right, onward[index].slot
         step = onward[alive]
         step.down, step.right = _peak(bits, window(down, downs), window(right, rights), slot)
@@ -46,6 +43,21 @@ def descend(
         best[down, right, slot] = 0
         alive += value > 0
     return onward[:alive]
+
+
+@kernel
+def _branch(paths: np.ndarray, children: np.ndarray, best: np.ndarray) -> np.ndarray:
+    """A path to each child of each patch. Where paths meet, one goes on, and `best` gets their top score."""
+    onward, count = np.empty(4 * len(paths), PATH), 0
+    for path in paths:
+        for child in range(4):
+            slot = path.slot + children[child]
+            if 0 <= slot < best.shape[2]:
+                known, step = best[path.down, path.right, slot], onward[count]
+                step.down, step.right, step.slot = path.down, path.right, slot
+                count += known == 0
+                best[path.down, path.right, slot] = max(known, path.score, _VISITED)
+    return onward[:count]
 
 
 @inline

@@ -17,7 +17,7 @@ WIDTH = 16
 
 Rectifier = tuple[np.float32, ...]
 
-_DEGREE = 5
+_DEGREE = 5  # of the polynomial that stands for the power, which has no vector instruction
 _PARTIAL = 0.9
 """A parent with children off the map is divided by this power of the share that is left."""
 
@@ -48,7 +48,7 @@ def plan(shape: tuple[int, int], radius: tuple[int, int]) -> Pyramid:
     """The pyramid for descriptors of `shape`, searched `radius` down and right of each patch."""
     patches = shape[0] // SIDE, shape[1] // SIDE
     down, right = (_round_up(min(pair), SIDE) for pair in zip(radius, shape, strict=True))
-    steps = [(-1, 0)]
+    steps = [(-1, 0)]  # for each level, the slots from a parent to its two children along either axis
     # Patches double while they fit the longer side, and while every child still gets a parent.
     while SIDE << len(steps) + 1 <= max(shape) and (step := 1 << len(steps) - 1) <= (min(patches) + 1) // 2:
         steps.append((-step, step))
@@ -83,7 +83,11 @@ def _round_up(number: int, step: int) -> int:
 def _axis(
     size: int, slots: int, radius: int, steps: list[tuple[int, int]]
 ) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Each level's weights and gains along one axis; in two dimensions they are products of these."""
+    """Each level's weights and gains along one axis; in two dimensions they are products of these.
+
+    `cover` counts the atomic patches under each slot's patch, `on_map` [move, slot] says whether that patch
+    stays in the image, and `family` [child, parent] who belongs to whom.
+    """
     slot, atoms = np.arange(slots), size // SIDE
     moves = np.arange(-radius, radius)[:, None]
     cover = (slot < atoms).astype(float)
