@@ -1,5 +1,7 @@
 import socket
+import time
 from dataclasses import replace
+from functools import partial
 
 import dask
 import pytest
@@ -8,7 +10,7 @@ from distributed import Client, LocalCluster, Security
 
 import knuckleprint as kp
 from knuckleprint import synthetic
-from knuckleprint.bench import duplicates
+from knuckleprint.bench import cluster, duplicates
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
 
@@ -26,15 +28,15 @@ def certificates(security):
 def over_tls():
     """Two worker processes, which come back if they are killed."""
     security = Security.temporary()
-    with LocalCluster(n_workers=2, threads_per_worker=1, security=security, **LOOPBACK) as cluster:
-        yield cluster, certificates(security)
+    with LocalCluster(n_workers=2, threads_per_worker=1, security=security, **LOOPBACK) as started:
+        yield started, certificates(security)
 
 
 @pytest.fixture(scope="module")
 def plain():
     options = {"n_workers": 1, "threads_per_worker": 1, "processes": False, "protocol": "tcp"}
-    with LocalCluster(**options, **LOOPBACK) as cluster:
-        yield cluster
+    with LocalCluster(**options, **LOOPBACK) as started:
+        yield started
 
 
 @pytest.fixture(scope="module")
@@ -56,27 +58,26 @@ def outcome(folder, method, **options):
 
 
 def test_killed_workers_change_nothing(polyu, over_tls, tmp_path):
-    (cluster, trusted), fuse = over_tls, tmp_path / "fuse"
-    for workers, impostors in (
-        (2, None),
-        (1, 3000),
-    ):  # then the only worker, whose successor has a new address
-        cluster.scale(workers)
-        cluster.sync(cluster._correct_state)
+    (started, trusted), fuse = over_tls, tmp_path / "fuse"
+    # The second time it is the only worker, whose successor has a new address.
+    for workers, impostors in ((2, None), (1, 3000)):
+        started.scale(workers)
+        started.sync(started._correct_state)
         fuse.touch()
         with dask.config.set(trusted):
             remote = outcome(
-                polyu, Fatal(fuse=str(fuse)), impostors=impostors, scheduler=cluster.scheduler_address
+                polyu, Fatal(fuse=str(fuse)), impostors=impostors, scheduler=started.scheduler_address
             )
-        assert cluster.scheduler_address.startswith("tls://")
+        assert started.scheduler_address.startswith("tls://")
         assert not fuse.exists()
         assert remote == outcome(polyu, Slow(), impostors=impostors)
 
 
 def test_tls_needs_the_clusters_certificates(polyu, over_tls):
     address = over_tls[0].scheduler_address
-    with pytest.raises(kp.Error, match="needs certificates"):
-        outcome(polyu, Slow(), scheduler=address)
+    for some in ({}, {"distributed.comm.tls.ca-file": over_tls[0].security.tls_ca_file}):
+        with dask.config.set(some), pytest.raises(kp.Error, match="needs certificates"):
+            outcome(polyu, Slow(), scheduler=address)
     with dask.config.set(certificates(Security.temporary())), pytest.raises(kp.Error, match="cannot reach"):
         outcome(polyu, Slow(), scheduler=address)
 
@@ -96,6 +97,32 @@ def test_duplicates_are_the_same_in_any_tiles_and_on_a_cluster(gallery, over_tls
 
 def test_loopback_needs_no_tls(polyu, plain):
     assert outcome(polyu, Slow(), scheduler=plain.scheduler_address) == outcome(polyu, Slow())
+
+
+class Tardy:
+    """Stands for 7, and takes a while to be sent."""
+
+    def __reduce__(self):
+        time.sleep(0.1)
+        return int, (7,)
+
+
+class Foreign:
+    """Needs a module that the cluster lacks."""
+
+    def __reduce__(self):
+        return __import__, ("a_method_of_my_own",)
+
+
+def test_a_result_that_is_slow_to_send_arrives(plain, monkeypatch):
+    monkeypatch.setattr(cluster, "_FETCH", 0.02)
+    with cluster.runner(plain.scheduler_address) as run:
+        assert list(run([("job", Tardy)])) == [("job", 7)]
+
+
+def test_a_cluster_without_the_code_is_explained(plain):
+    with cluster.runner(plain.scheduler_address) as run, pytest.raises(kp.Error, match="all need this"):
+        list(run([("job", partial(id, Foreign()))]))
 
 
 @pytest.mark.parametrize(

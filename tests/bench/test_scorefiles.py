@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -7,7 +8,9 @@ import numpy as np
 import pytest
 
 import knuckleprint as kp
-from knuckleprint.bench.export import FORMATS
+from knuckleprint import methods
+from knuckleprint.bench import evaluation
+from knuckleprint.bench.export import FORMATS, file_stem
 
 READ = {
     "csv": [],
@@ -45,6 +48,35 @@ def test_our_files_give_our_metrics(written, cli, ending):
 def test_best_scoring_from_a_file(written, polyu, cli):
     again = cli("metrics", f"{written[1]}.4col.txt", "--scoring=best", "--json")
     assert again["eer"] == kp.evaluate(polyu, "vdiff", scoring="best").eer
+
+
+def test_a_sampled_run_is_refused_pyeers_searches_before_it_starts(polyu, cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(evaluation, "_MOST_SLOW_PAIRS", 1000)
+    monkeypatch.setattr(evaluation, "_SLOW_SAMPLE", 400)
+    monkeypatch.setattr(type(methods.create("vdiff")), "slow", True)
+    arguments = (
+        "evaluate",
+        polyu,
+        "--method=hdiff",
+        "--method=vdiff",
+        "--format=pyeer-cmc",
+        "--scores",
+        tmp_path,
+    )
+    with pytest.raises(kp.Error, match="samples its pairs"):
+        cli(*arguments)
+    assert not list(tmp_path.iterdir())
+    cli(*arguments, "--impostors=99999")
+    assert len(list(tmp_path.iterdir())) == 4
+
+
+def test_names_that_the_peers_would_misread(polyu, cli, tmp_path):
+    assert file_stem("b-bsif:sizes=7,9", "", "best") == "b-bsif-sizes=7-9_best"
+    for source, name in (("001_left index", "NA"), ("002_left index", "-ben")):
+        shutil.copytree(polyu / source, tmp_path / "set" / name)
+    cli("evaluate", tmp_path / "set", "--method=hdiff", "--scores", tmp_path)
+    rows = (tmp_path / "hdiff_pairs.csv").read_text().splitlines()[1:]
+    assert {row.split(",")[1] for row in rows} == {"%4EA", "%2Dben"}
 
 
 @pytest.mark.skipif(not os.environ.get("KNUCKLEPRINT_PEERS"), reason="KNUCKLEPRINT_PEERS is not set")

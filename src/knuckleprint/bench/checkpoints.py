@@ -69,9 +69,8 @@ def _fingerprint(cause: object) -> bytes:
 @cache
 def _source(kind: type) -> bytes:
     """A digest of a method's code, and of the code that it may build on."""
-    files = sorted(
-        path for path in Path(methods.__file__).parent.rglob("*") if path.suffix in (".py", ".npz")
-    )
+    folder = Path(methods.__file__).parent
+    files = sorted([*folder.rglob("*.py"), *folder.rglob("*.npz"), *folder.parent.glob("*.py")])
     if module := getattr(inspect.getmodule(kind), "__file__", None):
         own = Path(module).read_bytes()
     else:  # written in a notebook

@@ -5,7 +5,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import islice
 from operator import call
 from typing import Any, TypeAlias
@@ -20,6 +20,7 @@ Runner: TypeAlias = Callable[[Iterable[Job]], Iterator[tuple[Any, Any]]]
 
 _PATIENCE = 60  # seconds to wait for a worker
 _POLL = 0.05  # seconds
+_FETCH = 1.0  # seconds to wait for a finished result, at first
 _IN_FLIGHT = 2  # jobs for each worker thread; more would only hold memory
 
 
@@ -39,7 +40,8 @@ def runner(scheduler: str | None) -> Iterator[Runner]:
         from dask import config
         from distributed import Client
     try:
-        if scheduler.startswith("tls://") and not config.get("distributed.comm.tls.ca-file"):
+        files = (config.get(f"distributed.comm.tls.{key}") for key in ("ca-file", "client.cert"))
+        if scheduler.startswith("tls://") and not all(files):
             raise InvalidArgument(
                 f"{scheduler} needs certificates: set DASK_DISTRIBUTED__COMM__TLS__CA_FILE, "
                 "DASK_DISTRIBUTED__COMM__TLS__CLIENT__CERT and DASK_DISTRIBUTED__COMM__TLS__CLIENT__KEY"
@@ -97,6 +99,7 @@ def _on_cluster(client: Any, jobs: Iterator[Job]) -> Iterator[tuple[Any, Any]]:
     from distributed import KilledWorker
 
     running: dict[Any, tuple[Job, set[str]]] = {}
+    fetching = _FETCH
     try:
         while True:
             workers = _workers(client)
@@ -112,8 +115,16 @@ def _on_cluster(client: Any, jobs: Iterator[Job]) -> Iterator[tuple[Any, Any]]:
                 return
             time.sleep(_POLL)
             for future in [future for future in running if future.done()]:
-                with suppress(TimeoutError):  # its worker may have died with the result
-                    result = future.result(timeout=1)
+                try:
+                    result = future.result(timeout=fetching)
+                except TimeoutError:  # its worker died with the result, or the network is slow
+                    fetching = min(2 * fetching, _PATIENCE)
+                else:
                     yield running.pop(future)[0][0], result
     except (OSError, CancelledError, KilledWorker) as error:
         raise Error(f"the cluster failed: {error}") from error
+    except (ImportError, RuntimeError) as error:  # how a worker and the scheduler fail to unpack a job
+        cause = " ".join(str(error).split())
+        raise Error(
+            f"the cluster failed ({cause}); its scheduler and workers all need this knuckleprint and method"
+        ) from error

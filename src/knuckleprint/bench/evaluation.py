@@ -47,7 +47,7 @@ def evaluate(
     that many others; a slow method on a large set is sampled without it, with a warning. `size` is (along the
     finger, across it) in pixels. `resume` is a folder for checkpoints, and `scheduler` a Dask address.
     """
-    system = method if isinstance(method, Fusion) else naming.parse(method)
+    system = _system(method)  # a mistyped name should not wait for the cluster
     with cluster.runner(scheduler) as run:
         bench = Bench(datasets.read(folder), size, Path(resume) if resume else None, seed, run)
         return bench.evaluate(system, scoring=scoring, protocol=protocol, impostors=impostors, fmrs=fmrs)
@@ -82,7 +82,7 @@ class Bench:
         usable = np.bincount(self.shop.knuckles.owners, minlength=len(self.dataset.samples)) > 0
         splits = [split.within(usable) for split in planned]
         for split in splits:
-            if not (len(split.probes) and len(split.references)):
+            if not split.pairs:
                 raise InvalidArgument(
                     f"{protocol} leaves {split.name or 'the run'} no usable probe or reference"
                 )
@@ -105,14 +105,17 @@ class Bench:
         on_scores: Callable[[str, Scores], None] | None = None,
     ) -> Report:
         """`on_scores` is given each split's name and raw scores."""
-        system = method if isinstance(method, Fusion) else naming.parse(method)
-        check_scoring(scoring)
+        system = _system(method)
         metrics.check_rates(fmrs)
-        if impostors is not None:
-            _check_whole("impostors", impostors, 1)
-        plan = Protocol.parse(protocol, self.dataset, learns(system))
-        splits = self.splits(plan)
-        experiment = self.experiment(self._sampling(system, splits, scoring, impostors))
+        plan, splits, sampling = self._planned(system, scoring, protocol, impostors)
+        if sampling and impostors is None:
+            pairs = [split.pairs for split in splits]
+            logging.getLogger(__name__).warning(
+                f"{_slow(system)} is slow, and this run has {sum(pairs):,} pairs, so it samples the "
+                f"non-mated ones as impostors={sampling.impostors} does. "
+                f"Set impostors (--impostors) to {max(pairs)} for all of them."
+            )
+        experiment = self.experiment(sampling)
         measured, parts, sampled = [], [], False
         for split, scores in zip(splits, experiment.scores(system, splits, scoring), strict=True):
             found, draws = self.measure(scores, scoring, fmrs)
@@ -135,23 +138,38 @@ class Bench:
             parts=parts,
         )
 
-    def _sampling(
-        self, system: Method | Fusion, splits: Sequence[Split], scoring: str, impostors: int | None
-    ) -> Sampling | None:
-        pairs = [len(split.probes) * len(split.references) for split in splits]
-        members = system.methods if isinstance(system, Fusion) else [system]
-        slow = [method.name for method in members if method.slow]
-        if impostors is None and slow and sum(pairs) > _MOST_SLOW_PAIRS:
+    def would_sample(
+        self, method: str | Method | Fusion, *, scoring: str, protocol: str | None, impostors: int | None
+    ) -> bool:
+        """Whether `evaluate` would draw a sample of the non-mated pairs. Nothing is compared."""
+        return self._planned(_system(method), scoring, protocol, impostors)[2] is not None
+
+    def _planned(
+        self, system: Method | Fusion, scoring: str, protocol: str | None, impostors: int | None
+    ) -> tuple[Protocol, list[Split], Sampling | None]:
+        check_scoring(scoring)
+        if impostors is not None:
+            _check_whole("impostors", impostors, 1)
+        plan = Protocol.parse(protocol, self.dataset, learns(system))
+        splits = self.splits(plan)
+        pairs = [split.pairs for split in splits]
+        if impostors is None and _slow(system) and sum(pairs) > _MOST_SLOW_PAIRS:
             fingers = self.shop.fingers[splits[0].references]
             each = len(fingers) / len(set(fingers)) if scoring == "best" else 1
             impostors = math.ceil(_SLOW_SAMPLE / len(splits) / each)
-            logging.getLogger(__name__).warning(
-                f"{slow[0]} is slow, and this run has {sum(pairs):,} pairs, so it samples the non-mated ones "
-                f"as impostors={impostors} does. Set impostors (--impostors) to {max(pairs)} for all of them."
-            )
         if impostors is None or impostors >= max(pairs):
-            return None
-        return Sampling(impostors, scoring == "best", self.seed)
+            return plan, splits, None
+        return plan, splits, Sampling(impostors, scoring == "best", self.seed)
+
+
+def _system(method: str | Method | Fusion) -> Method | Fusion:
+    return method if isinstance(method, Fusion) else naming.parse(method)
+
+
+def _slow(system: Method | Fusion) -> str | None:
+    """The name of a slow method in it, if it has any."""
+    members = system.methods if isinstance(system, Fusion) else [system]
+    return next((method.name for method in members if method.slow), None)
 
 
 def _check_whole(name: str, value: int, least: int) -> None:

@@ -52,9 +52,7 @@ class Experiment:
         if isinstance(system, Fusion):
             return (self._fused(system, split, scoring) for split in splits)
         everything = np.unique(np.concatenate([(*split.probes, *split.references) for split in splits]))
-        overlapping = (
-            sum(len(split.probes) * len(split.references) for split in splits) >= len(everything) ** 2
-        )
+        overlapping = sum(split.pairs for split in splits) >= len(everything) ** 2
         if len(splits) > 1 and overlapping and not (needs_fit(system) or self.sampling):
             return self._from_one_matrix(system, splits, everything)
         return (self._compared(self._matcher(system, split), split) for split in splits)

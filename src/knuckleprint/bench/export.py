@@ -18,18 +18,23 @@ _CSV_HEADER = (
     "probe_template_id,probe_subject_id,probe_key,probe_person_id,"
     "bio_ref_template_id,bio_ref_subject_id,score\n"
 )
+# bob reads its CSV with pandas, for which these ids are missing values, unequal even to themselves.
+_MISSING = {"NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None"}
 
 
-def check_format(name: str, sampled: bool) -> None:
+def check_format(name: str, sampled: bool = False) -> None:
     if name not in FORMATS:
         raise InvalidArgument(f"the score format must be one of {', '.join(FORMATS)}, not {name!r}")
     if sampled and name == "pyeer-cmc":
-        raise InvalidArgument("pyeer-cmc needs every probe against every finger, but pairs are sampled")
+        raise InvalidArgument(
+            "pyeer-cmc needs every probe against every finger, but this run samples its pairs; "
+            "set --impostors to more than there are"
+        )
 
 
 def file_stem(*names: str) -> str:
-    """Names as part of a file name that any system allows."""
-    return "_".join(re.sub(r"[^\w=,+-]+", "-", name).strip("-") for name in names if name)
+    """Names as part of a file name that any system allows. pyeer would take a comma for a list of files."""
+    return "_".join(re.sub(r"[^\w=+-]+", "-", name).strip("-") for name in names if name)
 
 
 def write(scores: Scores, scoring: str, form: str, stem: Path) -> list[Path]:
@@ -94,4 +99,6 @@ def _files(scores: Scores, scoring: str, form: str) -> dict[str, Iterable[str]]:
 @cache
 def _id(name: str) -> str:
     """Percent-encoded, so that it holds no separator, and no spreadsheet takes it for a formula."""
-    return re.sub("^-", "%2D", quote(name, errors="surrogateescape"))
+    text = quote(name, errors="surrogateescape")
+    misread = text.startswith("-") or text in _MISSING
+    return f"%{ord(text[0]):X}{text[1:]}" if misread else text

@@ -25,6 +25,10 @@ class Split:
     training: np.ndarray
     """Never holds a probe."""
 
+    @property
+    def pairs(self) -> int:
+        return len(self.probes) * len(self.references)
+
     def within(self, kept: np.ndarray, name: str = "") -> "Split":
         """Only the samples that a mask keeps."""
         parts = (part[kept[part]] for part in (self.references, self.probes, self.training))
@@ -115,9 +119,8 @@ def _usual_base(dataset: Dataset, learns: bool) -> str:
     if dataset.layout != FLAT and not learns:
         return "all-pairs"
     sizes = [len(places) for places in grouped(sample.finger for sample in dataset.samples).values()]
-    return (
-        "10x3-fold" if np.median(sizes) == 3 else "10x2-fold"
-    )  # as Kim does on the mobile and IIT Delhi sets
+    # As Kim does on the mobile and IIT Delhi sets.
+    return "10x3-fold" if np.median(sizes) == 3 else "10x2-fold"
 
 
 def _by_visit(dataset: Dataset) -> Split:

@@ -85,14 +85,15 @@ def evaluate(
     from knuckleprint.bench.protocols import Protocol
 
     def write_scores(name: str, part: str, found: "Scores") -> None:
-        for form in (forms or ["bob-csv"]) if scores else []:
-            export.write(found, scoring, form, Path(scores or "", export.file_stem(name, part, scoring)))
+        if scores:
+            for form in forms or ["bob-csv"]:
+                export.write(found, scoring, form, scores / export.file_stem(name, part, scoring))
 
     if (with_images and not html) or (forms and not scores):
         raise InvalidArgument("--with-images goes with --html, and --format with --scores")
     for form in forms or []:
-        export.check_format(form, sampled=impostors is not None)
-    _prepare_outputs(html, figures)
+        export.check_format(form)
+    _prepare_outputs(html, figures, scores)
     chosen = naming.swept([naming.parse(each) for each in method or ["elastic"]], sweep or [])
     dataset = datasets.read(folder).first(people)
     systems = _systems(chosen, fuse, fingers, dataset)
@@ -103,6 +104,9 @@ def evaluate(
     scratch = TemporaryDirectory() if fuse and not resume else nullcontext(resume)
     with cluster.runner(scheduler) as run, scratch as checkpoints:
         bench = Bench(dataset, _size(size), Path(checkpoints) if checkpoints else None, seed, run)
+        sampled = partial(bench.would_sample, scoring=scoring, protocol=protocol, impostors=impostors)
+        for form in forms or []:
+            export.check_format(form, sampled=any(map(sampled, systems.values())))
         measure = partial(bench.evaluate, scoring=scoring, protocol=protocol, impostors=impostors)
         reports = [
             measure(system, fmrs=fmrs or metrics.FMRS, on_scores=partial(write_scores, name))
@@ -153,7 +157,7 @@ def _systems(
     """Each method, over the fingers if any are given, and then the fusion of all."""
     from knuckleprint.bench import Fusion, naming, protocols
 
-    kinds = fingers.split(",") if fingers else []
+    kinds = fingers.casefold().split(",") if fingers else []
     if kinds == ["all"]:
         kinds = list(protocols.kind_masks(dataset.samples))
     fusion = partial(Fusion, rule=rule or "sum", fingers=kinds)
@@ -172,12 +176,14 @@ def _size(text: str | None) -> tuple[int, int] | None:
     return int(sides[1]), int(sides[2])
 
 
-def _prepare_outputs(html: Path | None, figures: Path | None) -> None:
+def _prepare_outputs(html: Path | None, figures: Path | None, scores: Path | None = None) -> None:
     """So that a missing extra or a wrong folder shows before a long run, not after it."""
     for folder, module in ((html and html.parent, "page"), (figures, "plots")):
         if folder:
             import_module(f"knuckleprint.bench.{module}")
             folder.mkdir(parents=True, exist_ok=True)
+    if scores:
+        scores.mkdir(parents=True, exist_ok=True)
 
 
 def _present(
