@@ -62,6 +62,7 @@ SAVED = {
     "title and empty rows": "Knuckles, 2024\n\n" + CLEAN.replace("\n", "\n,,,\n\n"),
     "as typed": ' Session , File Name ,Subject ID,Finger,Note\nS1, "./a/1.png",007,Index ,"x,\ny"\n'
     "visit 02,a/2.png,7.0,INDEX\n1.0,b/1.png, Ben,index\n1,b/1.png,ben,index",
+    "fixed width": CLEAN.replace("index,2", "index\0\0,2"),
     "exponents": CLEAN.replace(",2\n", ",2.00E+00\n"),
     "dates": CLEAN.replace(",1\n", ",2024-09-30\n").replace(",2\n", ",2024-10-01\n"),
 }

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knuckleprint.bench import Sample, metrics
+from knuckleprint.bench import Sample, metrics, plots
 from knuckleprint.bench.curves import Curve
 from knuckleprint.bench.sampling import Sampling
 from knuckleprint.bench.scores import Scores
@@ -77,6 +77,13 @@ def test_scorings_and_ranks():
     assert [pair.score for pair in best.worst_mated] == [2, 5, 9]
     assert best.worst_non_mated[0] == metrics.Pair("1/2", "2/4", 8)
     assert (sum(pairs.histogram.mated), sum(pairs.histogram.non_mated)) == (6, 14)
+
+
+def test_figures_explain_a_flawless_curve_and_start_at_rank_one():
+    flawless, poor = (measured(range(30), range(30), sign * np.eye(30)) for sign in (1, -1))
+    drawn = plots.figures({"a": flawless, "b": poor})
+    assert [text.get_text() for text in drawn["det"].legends[0].texts] == ["a (no miss)", "b"]
+    assert drawn["cmc"].axes[0].get_xticks().tolist() == [1, 5, 10, 15, 20, 25, 30]
 
 
 def test_open_set_rates():

@@ -18,15 +18,8 @@ with needs_extra("bench", "Drawing figures"):
     from matplotlib.ticker import MaxNLocator
     from matplotlib.transforms import Bbox
 
-_COLOURS = (
-    "#0072b2",
-    "#d55e00",
-    "#009e73",
-    "#cc79a7",
-    "#e69f00",
-    "#56b4e9",
-    "#000000",
-)  # safe for the colour-blind
+# Safe for the colour-blind.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _DASHES = ("-", "--", ":", "-.")
 _DET_TICKS = (1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95)
 _deviate = np.vectorize(lambda rate: NormalDist().inv_cdf(min(max(rate, 1e-12), 1 - 1e-12)), otypes=[float])
@@ -42,9 +35,9 @@ def figures(results: Mapping[str, Metrics]) -> dict[str, Figure]:
 
 def det(results: Mapping[str, Metrics]) -> Figure:
     curves = {name: np.array(each.det).T for name, each in results.items()}
-    figure = lines(
-        {name: _deviate(curve) for name, curve in curves.items()}, "FMR, %", "FNMR, %", title="DET"
-    )
+    # A rate of 0 has no place on these axes, so the legend explains a curve that is nowhere to be seen.
+    drawn = {name + " (no miss)" * (not curve[1].any()): _deviate(curve) for name, curve in curves.items()}
+    figure = lines(drawn, "FMR, %", "FNMR, %", title="DET")
     axes = figure.axes[0]
     ticks, labels = _deviate(_DET_TICKS), [f"{100 * tick:g}" for tick in _DET_TICKS]
     axes.set_xticks(ticks, labels)
@@ -74,7 +67,9 @@ def cmc(results: Mapping[str, Metrics]) -> Figure:
         if each.cmc
     }
     figure = lines(curves, "Rank", "Identification rate, %", title="CMC")
-    figure.axes[0].xaxis.set_major_locator(MaxNLocator(integer=True))
+    last = max(len(ranks) for ranks, _ in curves.values())
+    rounded = MaxNLocator(integer=True, steps=[1, 2, 5, 10]).tick_values(1, last)
+    figure.axes[0].set_xticks([1, *(rank for rank in rounded if 1 < rank <= last)])
     return figure
 
 

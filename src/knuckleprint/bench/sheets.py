@@ -24,8 +24,10 @@ def lines(path: Path) -> Iterator[str]:
 
 
 def spelling(label: str) -> str:
-    """One form for what typists and spreadsheets vary: case, spaces, a full stop, 007 and 7.0."""
-    text = " ".join(unicodedata.normalize("NFKC", label).casefold().split()).removesuffix(".")
+    """One form for what typists and spreadsheets vary: case, padding, a full stop, 007 and 7.0."""
+    text = " ".join(unicodedata.normalize("NFKC", label.replace("\0", "")).casefold().split()).removesuffix(
+        "."
+    )
     return whole[1] if (whole := re.fullmatch(r"0*(\d+)(?:[.,]00?)?", text)) else text
 
 
@@ -47,12 +49,8 @@ class Sheet:
                     if (known := [name for name in names if name in headings])
                 }
                 if required in places and len(places) > max(len(self.places), 1):
-                    self.places, self._separator, self._headings, self._line = (
-                        places,
-                        separator,
-                        headings,
-                        number,
-                    )
+                    self.places, self._headings = places, headings
+                    self._separator, self._line = separator, number
             if self:
                 break
         for place in self.places.values():

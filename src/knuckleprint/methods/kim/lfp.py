@@ -28,7 +28,7 @@ def difference(crops: np.ndarray, k: int, axis: int, *, wrap: bool = False) -> n
     """Each pixel less the one `k` before it. The first `k` are zero (D), or with `wrap` go round (O)."""
     if k >= crops.shape[axis]:
         raise InvalidArgument(f"the shift k must be less than the crop's {crops.shape[axis]} pixels, not {k}")
-    grey = crops.astype(np.int16 if crops.dtype == np.uint8 else np.float32, order="C")
+    grey: np.ndarray = crops.astype(np.int16 if crops.dtype == np.uint8 else np.float32, order="C")
     # One long subtraction is quickest. It is wrong only in the first k places, which are then redone.
     differences, step = np.empty_like(grey), k * grey.strides[axis] // grey.itemsize
     np.subtract(grey.ravel()[step:], grey.ravel()[:-step], out=differences.ravel()[step:])
