@@ -16,20 +16,19 @@ from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_PACKAGE = Path(__file__).parent
+_COMPILING = "Compiling for this processor; later runs start at once."
+_NOT_KEPT = "Compiling, as every run will: nothing can be kept. Set NUMBA_CACHE_DIR to a writable folder."
+
 
 def kernel(function: Function) -> Function:
     """Compile a loop that `parallel.each` can run on several cores at once."""
-    compiled: Any = njit(nogil=True, error_model="numpy")(function)
-    with suppress(RuntimeError):  # no folder is writable, so every process compiles for itself
-        compiled._cache = _Cache(function)
-    return compiled
+    return _compile(function)
 
 
 def fast_kernel(function: Function) -> Function:
     """A `kernel` that may reorder floating-point sums, which lets them vectorise."""
-    compiled: Any = kernel(function)
-    compiled.targetoptions["fastmath"] = True
-    return compiled
+    return _compile(function, fastmath=True)
 
 
 def inline(function: Function) -> Function:
@@ -48,35 +47,70 @@ def popcount(_: Any, word: Any) -> Any:
     return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
 
 
+def _compile(function: Function, **options: Any) -> Function:
+    compiled: Any = njit(nogil=True, error_model="numpy", **options)(function)
+    with suppress(Exception):  # mostly, no folder is writable
+        compiled._cache = _Cache(function)
+    return compiled
+
+
 class _Cache(FunctionCache):
-    """Numba's disk cache, quicker to read and harder to fool."""
+    """Numba's disk cache, quicker to read and harder to fool.
+
+    Its workings are private to Numba. So only the two calls that a kernel makes are replaced, and whatever
+    fails in them (a cut file, a full disk, a Numba that has changed) costs a compilation and nothing else.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._folder = Path(function.__code__.co_filename).parent
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        # Numba would first import all that it needs for compiling, SciPy included: half of a command's time.
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+        try:
+            # Numba would first import all that compiling needs, SciPy included: half of a command's time.
+            rtsys.initialize(context)
+            key = self._key(signature, context.codegen())
+            # Numba numbers its files, so two processes that save at once can each get the other's code.
+            saved_key, code = self._cache_file.load(key) or (None, None)
+            return self._impl.rebuild(context, code) if saved_key == key else None
+        except Exception:
+            with suppress(Exception):
+                self.flush()  # or a damaged index would stop the saving too
+            return None
 
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        # Numba watches only the kernel's own file, but steps and constants come from its neighbours too.
-        return super()._index_key(signature, codegen), _stamp(Path(self._py_func.__code__.co_filename).parent)
+    def save_overload(self, signature: Any, result: Any) -> None:
+        try:
+            if self._impl.check_cachable(result):
+                key = self._key(signature, result.codegen)
+                self._cache_file.save(key, (key, self._impl.reduce(result)))
+        except Exception:
+            _tell_once(logging.WARNING, _NOT_KEPT)
+
+    def _key(self, signature: Any, codegen: Any) -> Any:
+        return self._index_key(signature, codegen), _stamp(self._folder)
 
 
 @cache
 def _stamp(folder: Path) -> int:
-    sources = [*sorted(folder.glob("*.py")), *map(Path(__file__).with_name, ("simd.py", "smoothing.py"))]
-    return zlib.crc32(b"".join(source.read_bytes() for source in sources))
+    """Numba watches a kernel's own file, but its steps and constants come from any beside or above it."""
+    above = _stamp(folder.parent) if _PACKAGE in folder.parents else 0
+    return zlib.crc32(b"".join(source.read_bytes() for source in sorted(folder.glob("*.py"))), above)
 
 
 @cache
-def _announce() -> None:
-    logging.getLogger(__name__).info("Compiling for this processor; later runs start at once.")
+def _tell_once(level: int, message: str) -> None:
+    logging.getLogger(__name__).log(level, message)
 
 
 class _Announcer(event.Listener):
     def on_start(self, started: event.Event) -> None:
-        if started.data["dispatcher"].py_func.__module__.startswith("knuckleprint."):
-            _announce()
+        compiled = started.data["dispatcher"]
+        is_kernel = "nogil" in compiled.targetoptions  # an inline step has no cache of its own
+        if is_kernel and compiled.py_func.__module__.startswith("knuckleprint."):
+            if isinstance(compiled._cache, _Cache):
+                _tell_once(logging.INFO, _COMPILING)
+            else:
+                _tell_once(logging.WARNING, _NOT_KEPT)
 
     def on_end(self, ended: event.Event) -> None:
         pass
