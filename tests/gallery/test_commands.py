@@ -117,7 +117,7 @@ def test_the_first_enrolment_tells_of_the_key(run, command):
 
 
 def test_import_points_out_a_new_subject_whose_folder_may_hold_a_stranger(run):
-    for name, identities in (("cy", (2, 2, 2)), ("di", (3, 4, 3))):
+    for name, identities in (("cy", (2, 2, 2)), ("di", (3, 4, 3, 4))):
         Path("photos", name).mkdir()
         for sample, identity in enumerate(identities):
             Image.fromarray(synthetic.crop(identity, sample)).save(f"photos/{name}/{sample}.png")

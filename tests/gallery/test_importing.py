@@ -51,6 +51,18 @@ def test_import_merges_no_stranger_into_an_existing_subject(gallery, folder, fin
     assert gallery.import_folder(folder, new_finger=True).added == 1
 
 
+@pytest.mark.parametrize("stranger_at", [0, 1, 2])
+def test_import_leaves_out_a_new_subjects_odd_image(on_disk, finger, stranger_at):
+    images = [finger(0, 0), finger(0, 1)]
+    images.insert(stranger_at, finger(1))
+    with kp.Gallery(on_disk.location) as gallery:
+        first, second = (gallery.enroll_many([("ana", images)]) for _ in range(2))
+        assert (first.added, first.mixed, list(refused(first))) == (2, [], [f"image {stranger_at + 1}"])
+        assert (second.added, gallery.verify("ana", finger(1, 1)).match) == (0, False)
+        meant = gallery.enroll_many([("ben", images)], new_finger=True)
+        assert (meant.added, meant.mixed) == (3, ["ben"])
+
+
 def test_two_spellings_of_a_name_in_one_batch_are_not_merged(on_disk, finger):
     result = kp.Gallery(on_disk.location).enroll_many(
         [("Zo\xeb", finger(0)), ("Zoe\u0308", finger(1)), ("", [])]

@@ -8,6 +8,7 @@ import knuckleprint as kp
 from knuckleprint.cli.gallery import GalleryOption
 from knuckleprint.cli.output import Json, printable, show
 from knuckleprint.cli.research import Scheduler
+from knuckleprint.rates import DEFAULT_FPIR
 
 commands = typer.Typer()
 
@@ -17,7 +18,7 @@ def duplicates(
     location: GalleryOption,
     fpir: Annotated[
         float, typer.Option(help="The chance that a gallery with no duplicate shows one anyway.")
-    ] = 1e-3,
+    ] = DEFAULT_FPIR,
     scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:

@@ -21,6 +21,7 @@ from knuckleprint.cli.output import (
     warn,
 )
 from knuckleprint.errors import InvalidArgument
+from knuckleprint.rates import DEFAULT_FMR, DEFAULT_FPIR
 
 commands = typer.Typer()
 
@@ -33,7 +34,7 @@ GalleryOption = Annotated[
 Subject = Annotated[str, typer.Argument(help="The person's name or number.")]
 Images = Annotated[list[Path], typer.Argument(help="Photos of a hand or finger, or crops.", readable=False)]
 NewFinger = Annotated[
-    bool, typer.Option("--new-finger", help="Accept a finger that matches none of an existing subject's.")
+    bool, typer.Option("--new-finger", help="Accept a finger that matches none of the subject's others.")
 ]
 
 
@@ -88,7 +89,7 @@ def verify(
     subject: Subject,
     image: Photo,
     location: GalleryOption,
-    fmr: Fmr = 1e-4,
+    fmr: Fmr = DEFAULT_FMR,
     as_json: Json = False,
 ) -> None:
     """Decide whether an image shows this subject."""
@@ -103,7 +104,7 @@ def verify(
 def identify(
     images: Images,
     location: GalleryOption,
-    fpir: Annotated[float, typer.Option(help="The chance that a stranger is given a name.")] = 1e-3,
+    fpir: Annotated[float, typer.Option(help="The chance that a stranger is given a name.")] = DEFAULT_FPIR,
     as_json: Json = False,
 ) -> None:
     """Say whom each image shows, one line for each. The exit status is the worst of theirs."""

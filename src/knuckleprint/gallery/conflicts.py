@@ -1,4 +1,4 @@
-"""The two checks that keep one person to one name. Each says why it refuses an offer, by its checksum."""
+"""The checks that keep one person to one name. Each says why it refuses an offer, by its checksum."""
 
 from itertools import compress
 from typing import NamedTuple
@@ -76,23 +76,42 @@ class DuplicateSearch:
 def strangers(state: Header, subject: Subject, offers: list[Offer]) -> dict[bytes, EnrolmentConflict]:
     """Refuses the offers that may be somebody else's."""
     reason = f"matches no finger of {subject.name!r}, who is already enrolled, so it would add another"
-    unlike = _unlike(state, codes_of(subject.images), offers)
+    needed = threshold(DEFAULT_FMR, len(subject.images) + len(offers) - 1)
+    _, unlike = _split(state, codes_of(subject.images), offers, needed)
     return {each.checksum: EnrolmentConflict(reason, "new_finger") for each in unlike}
 
 
-def are_mixed(state: Header, offers: list[Offer]) -> bool:
-    """Whether the offers show more than one hand or finger. Nothing tells a second hand from a stranger's."""
-    return bool(_unlike(state, [offers[0].template.codes], offers[1:]))
+def by_finger(state: Header, offers: list[Offer]) -> list[list[Offer]]:
+    """The offers in groups, one for each hand or finger that they show."""
+    needed = threshold(DEFAULT_FMR, len(offers) - 1)
+    groups = []
+    while offers:
+        first, *others = offers
+        alike, offers = _split(state, [first.template.codes], others, needed)
+        groups.append([first, *alike])
+    return groups
 
 
-def _unlike(state: Header, vouching: list[np.ndarray], offers: list[Offer]) -> list[Offer]:
-    """The offers that match neither the vouching codes nor an offer that does."""
-    needed = threshold(DEFAULT_FMR, len(vouching) + len(offers) - 1)
+def misfiled(name: str, groups: list[list[Offer]]) -> dict[bytes, EnrolmentConflict]:
+    """Refuses a new subject's offers that match no other, where most do. A second hand comes in numbers."""
+    lone = [group[0] for group in groups if len(group) == 1]
+    if 2 * len(lone) >= sum(map(len, groups)):
+        return {}
+    reason = f"matches none of the other images of {name!r}, so it may be somebody else's"
+    return {each.checksum: EnrolmentConflict(reason, "new_finger") for each in lone}
+
+
+def _split(
+    state: Header, vouching: list[np.ndarray], offers: list[Offer], needed: float
+) -> tuple[list[Offer], list[Offer]]:
+    """The offers that match the vouching codes or an offer that does, and the rest."""
+    alike: list[Offer] = []
     while offers and vouching:
         matching = state.calibrated(_scores(offers, vouching).max(axis=1)) >= needed
+        alike += compress(offers, matching)
         vouching = [each.template.codes for each in compress(offers, matching)]
         offers = list(compress(offers, ~matching))
-    return offers
+    return alike, offers
 
 
 def _scores(offers: list[Offer], references: list[np.ndarray]) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from knuckleprint.errors import EnrolmentConflict, GalleryError
 from knuckleprint.gallery import reading, records
-from knuckleprint.gallery.conflicts import DuplicateSearch, Offer, are_mixed, strangers
+from knuckleprint.gallery.conflicts import DuplicateSearch, Offer, by_finger, misfiled, strangers
 from knuckleprint.gallery.mirror import Mirror
 from knuckleprint.gallery.reading import Subject
 from knuckleprint.gallery.results import Refusal
@@ -76,8 +76,11 @@ def _enrol_one(
     new = list({each.checksum: each for each in offers if each.checksum not in had}.values())
 
     reasons = search.refusals(edit.connection, edit.state, new, len(had)) if search else {}
-    if subject and not rules.new_finger:
-        reasons |= strangers(edit.state, subject, [each for each in new if each.checksum not in reasons])
+    remaining = [each for each in new if each.checksum not in reasons]
+    # Images named one by one for a new subject are taken on trust; a whole folder's are not.
+    fingers = [] if subject or rules.all_or_nothing else by_finger(edit.state, remaining)
+    if not rules.new_finger:
+        reasons |= strangers(edit.state, subject, remaining) if subject else misfiled(name, fingers)
     refused = [(each.label, reasons[each.checksum]) for each in new if each.checksum in reasons]
     if refused and rules.all_or_nothing:
         image, conflict = refused[0]
@@ -86,7 +89,7 @@ def _enrol_one(
     outcome = Outcome(len(had), refused=[Refusal(image, str(conflict)) for image, conflict in refused])
     if accepted := [each for each in new if each.checksum not in reasons]:
         outcome.added = len(accepted)
-        outcome.mixed = not (subject or rules.all_or_nothing) and are_mixed(edit.state, accepted)
+        outcome.mixed = sum(finger[0].checksum not in reasons for finger in fingers) > 1
         subject = subject or edit.add_subject(name)
         for each in accepted:
             edit.add_image(subject.id, name, each.template, each.checksum)
