@@ -78,6 +78,12 @@ def test_calibrate_never_loosens_on_few_fingers_nor_stores_a_labelling_error(com
     assert "0/0.png and 1/2.png show one finger" in done.stderr
 
 
+def test_ctrl_c_while_the_command_loads_is_quiet(command, tmp_path):
+    (tmp_path / "typer.py").write_text("raise KeyboardInterrupt")
+    done = command("--help", env={"PYTHONPATH": str(tmp_path)})
+    assert (done.returncode, done.stderr) == (130, "")
+
+
 @pytest.mark.parametrize("arguments", [["-c", "import knuckleprint"], ["-m", "knuckleprint", "--help"]])
 def test_starting_loads_nothing_heavy(arguments):
     done = subprocess.run([sys.executable, "-X", "importtime", *arguments], capture_output=True, text=True)

@@ -1,3 +1,18 @@
-from knuckleprint.cli.app import main
+"""Starts the command. Loading it takes long enough for a Ctrl-C, so that happens under the same guard."""
 
-main()
+import sys
+
+INTERRUPTED = 130
+
+
+def main() -> None:
+    try:
+        from knuckleprint.cli import app
+
+        app.main()
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+
+
+if __name__ == "__main__":
+    main()
