@@ -12,7 +12,8 @@ import numpy as np
 from knuckleprint import parallel, progress
 from knuckleprint.bench import cluster
 from knuckleprint.gallery import Gallery
-from knuckleprint.recognition import DEFAULT_FPIR, Calibration, code_scores, threshold
+from knuckleprint.rates import DEFAULT_FPIR
+from knuckleprint.recognition import Calibration, code_scores, threshold
 
 _TILE = 512  # images each way
 

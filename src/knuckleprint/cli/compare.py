@@ -7,6 +7,7 @@ import typer
 
 import knuckleprint as kp
 from knuckleprint.cli.output import NO_MATCH, Fmr, Json, Photo, check_picture_path, show, verdict
+from knuckleprint.rates import DEFAULT_FMR
 
 commands = typer.Typer()
 
@@ -15,7 +16,7 @@ commands = typer.Typer()
 def compare(
     probe: Photo,
     reference: Photo,
-    fmr: Fmr = 1e-4,
+    fmr: Fmr = DEFAULT_FMR,
     explain: Annotated[
         Path | None, typer.Option(help="Save a picture of which patches matched and how they moved.")
     ] = None,

@@ -11,7 +11,8 @@ from knuckleprint.gallery import reading, schema
 from knuckleprint.gallery.mirror import Mirror
 from knuckleprint.gallery.reading import Subject, codes_of
 from knuckleprint.gallery.store import Header, Store
-from knuckleprint.recognition import DEFAULT_FMR, Template, code_scores, threshold
+from knuckleprint.rates import DEFAULT_FMR
+from knuckleprint.recognition import Template, code_scores, threshold
 
 DUPLICATE_RATE = 1e-5
 """The share of honest enrolments that the duplicate check may stop."""

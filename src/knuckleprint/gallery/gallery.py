@@ -35,9 +35,8 @@ from knuckleprint.gallery.results import (
     Verification,
 )
 from knuckleprint.gallery.store import Store
+from knuckleprint.rates import DEFAULT_FMR, DEFAULT_FPIR
 from knuckleprint.recognition import (
-    DEFAULT_FMR,
-    DEFAULT_FPIR,
     Calibration,
     Sample,
     Template,

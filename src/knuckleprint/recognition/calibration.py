@@ -9,9 +9,6 @@ import numpy as np
 
 from knuckleprint.errors import InvalidArgument
 
-DEFAULT_FMR = 1e-4
-DEFAULT_FPIR = 1e-3
-
 
 def threshold(rate: float, comparisons: int = 1) -> float:
     """The score that the best of so many comparisons with a stranger reaches with at most this chance."""

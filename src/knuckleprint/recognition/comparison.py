@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from knuckleprint import parallel
+from knuckleprint.rates import DEFAULT_FMR
 from knuckleprint.recognition import hands
-from knuckleprint.recognition.calibration import DEFAULT_FMR, KNUCKLE_SCALE, threshold
+from knuckleprint.recognition.calibration import KNUCKLE_SCALE, threshold
 from knuckleprint.recognition.extraction import Sample, extract_all
 from knuckleprint.recognition.template import CODE, MATCHER
 

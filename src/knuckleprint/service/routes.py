@@ -12,7 +12,8 @@ from fastapi.responses import StreamingResponse
 from knuckleprint import images, locator, parallel, recognition
 from knuckleprint.errors import UnknownSubject
 from knuckleprint.gallery import Deletion, Enrolment, Event, Identification, Verification
-from knuckleprint.recognition import DEFAULT_FMR, DEFAULT_FPIR, Comparison, Template
+from knuckleprint.rates import DEFAULT_FMR, DEFAULT_FPIR
+from knuckleprint.recognition import Comparison, Template
 from knuckleprint.service import problems, uploads
 from knuckleprint.service.access import IsAdmin, admin_only
 from knuckleprint.service.names import SUBJECT_PATH, Subject
