@@ -55,13 +55,15 @@ def test_explain_marks_a_mates_patches_and_spares_the_inputs(command, site):
 def test_calibrate_makes_a_gallery_strict_enough_for_a_flawed_camera(command, site, tmp_path):
     for path in site.glob("*/*"):  # a mark on the glass, which every picture shares
         crop = np.array(Image.open(path))
-        crop[20:50, 20:65] = synthetic.crop(99)[40:70, 90:135]
+        crop[20:44, 20:56] = synthetic.crop(99)[40:64, 90:126]
         Image.fromarray(crop).save(path)
     with kp.Gallery(tmp_path / "people.db") as gallery:
         gallery.enroll("ana", site / "0/0.png")
         strangers = sorted(site.glob("[1-5]/*"))
         assert any(gallery.verify("ana", path, fmr=1e-2) for path in strangers)
-        result = json.loads(command("calibrate", site, "--gallery", tmp_path / "people.db", "--json").stdout)
+        done = command("calibrate", site, "--gallery", tmp_path / "people.db", "--json")
+        assert done.returncode == 0
+        result = json.loads(done.stdout)
         assert (result["mated"], result["non_mated"]) == (6, 60)
         assert result["rates"][1]["fmr"] > result["rates"][1]["calibrated_fmr"] == 0
         assert not any(gallery.verify("ana", path, fmr=1e-2) for path in strangers)

@@ -1,4 +1,4 @@
-"""OpenCV's separable filters, in a form that kernels can apply to eight channels at once.
+"""Separable filters for use inside kernels: on eight channels at once, and a blur of one.
 
 Extraction is hundreds of tiny steps. Done from Python, each hands over the GIL, and a second core
 gains nothing.
@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from knuckleprint import simd
-from knuckleprint.jit import inline
+from knuckleprint.jit import fast_kernel, inline
 
 CHANNELS = 8
 
@@ -65,3 +65,40 @@ def _mix(
                     total + simd.load(source, (start + other * step,), CHANNELS) * weights[np.uint64(other)]
                 )
             simd.store(out, (start + place * step,), total)
+
+
+@fast_kernel
+def blur(image: np.ndarray, down: float, along: float) -> np.ndarray:
+    """A Gaussian blur of float32 [row, column], by two sigmas, with mirrored edges."""
+    (rows, columns), down_taps, along_taps = image.shape, _bell(down), _bell(along)
+    margin = len(along_taps) // 2
+    result, line = np.zeros_like(image), np.empty(columns + 2 * margin, np.float32)
+    for row in range(rows):
+        line[:] = 0
+        for tap, weight in enumerate(down_taps):
+            mirrored = rows - 1 - abs(rows - 1 - abs(row + tap - len(down_taps) // 2))
+            _add(line[margin:], weight, image[mirrored], columns)
+        for step in range(1, margin + 1):
+            line[margin - step] = line[margin + step]
+            line[margin + columns - 1 + step] = line[margin + columns - 1 - step]
+        for tap, weight in enumerate(along_taps):
+            _add(result[row], weight, line[tap:], columns)
+    return result
+
+
+@inline
+def _bell(sigma: float) -> np.ndarray:
+    radius = round(3 * sigma)
+    taps, total = np.empty(2 * radius + 1, np.float32), 0.0
+    for tap in range(len(taps)):
+        taps[tap] = np.exp(-(((tap - radius) / sigma) ** 2) / 2)
+        total += taps[tap]
+    for tap in range(len(taps)):
+        taps[tap] /= total
+    return taps
+
+
+@inline
+def _add(sums: np.ndarray, weight: float, values: np.ndarray, count: int) -> None:
+    for index in range(count):
+        sums[index] += weight * values[index]

@@ -31,6 +31,18 @@ def text(random):
     return np.asarray(page)
 
 
+def lamp(random):
+    """A plain wall under a lamp: its rings of light bend as creases do."""
+    return 200 - random.uniform(20, 110) * (np.hypot(X - 110, (Y - 55) * random.uniform(1, 2)) / 130) ** 2
+
+
+def shapes(random):
+    page = np.full(X.shape, 180, np.uint8)
+    for x, y, radius, tone in random.integers(1, (220, 110, 40, 250), (12, 4)).tolist():
+        cv2.circle(page, (x, y), radius, tone, -1, cv2.LINE_AA)
+    return page
+
+
 THINGS = {
     "blank": lambda random: np.full(X.shape, random.uniform(0, 255)),
     "saturated": lambda random: synthetic.crop(int(random.integers(99))) * 3.0,
@@ -42,7 +54,12 @@ THINGS = {
     "checks": lambda random: weave(random, lambda one, other: np.sign(one * other)),
     "cloth": lambda random: weave(random, lambda one, other: (one + other) / 3) + 6 * grain(random, 1, 1),
     "wood": lambda random: 128 + 20 * grain(random, 2, 20),
+    "folded cloth": lambda random: weave(random, np.add) / 8 + 110 + 12 * grain(random, 6, 20),
+    "fur": lambda random: 128 + 14 * grain(random, 0.8, 3) + 10 * grain(random, 8, 8),
+    "stone": lambda random: 128 + sum(5 * grain(random, size, size) for size in (0.5, 1, 2, 4, 8)),
     "text": text,
+    "lamp": lamp,
+    "shapes": shapes,
 }
 
 
@@ -54,6 +71,10 @@ def test_what_is_not_a_knuckle_is_refused(thing, noise):
         picture = np.clip(THINGS[thing](random) + random.normal(0, noise, X.shape), 0, 255).astype(np.uint8)
         with pytest.raises(kp.UnusableImage):
             kp.extract(picture)
+
+
+def test_drawn_knuckles_pass():
+    assert [who for who in range(200) if not quality.assess(synthetic.crop(who)).usable] == []
 
 
 @pytest.mark.parametrize(

@@ -25,9 +25,9 @@ def is_crop(picture: Picture) -> bool:
     framed = any(abs(long / short - frame) < 0.02 for frame in _FRAMES)
     if short < 16 or (short > _CAMERA and framed) or (pixels.ndim == 3 and not _one_tint(pixels)):
         return False
-    grey = _thumbnail(pixels)
     if long <= _SMALL and not framed:
-        return elongated or _textured_all_over(grey)
+        return elongated or _textured_all_over(_thumbnail(pixels))
+    grey = _thumbnail(pixels)
     skin = _unmasked(grey) if elongated else np.ones_like(grey)
     mean, deviation = (float(each.item()) for each in cv2.meanStdDev(grey, mask=skin))
     if deviation > 0.48 * (mean + 20) or not mean:

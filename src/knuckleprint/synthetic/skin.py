@@ -20,12 +20,12 @@ def relief(random: np.random.Generator) -> np.ndarray:
     branches += (forks - branches[:, 0])[:, None]
     _carve(deep, np.concatenate([arcs, folds]), random)
     _carve(fine, branches, random)
-    _carve(fine, _strokes(random, random.uniform(-0.5, 0.5, (70, 2)) * SHAPE[::-1], length=11), random)
+    _carve(fine, _strokes(random, random.uniform(-0.5, 0.5, (45, 2)) * SHAPE[::-1], length=11), random)
 
     unbroken = np.clip(0.8 + 0.4 * field(random, SHAPE, 20), 0.05, 1.3)
     depth = cv2.GaussianBlur(deep.astype(np.float32), (9, 9), 1.6) * unbroken
     depth += cv2.GaussianBlur(fine.astype(np.float32), (5, 5), 1.0) * 0.4
-    return depth / 95 + 0.1 * field(random, SHAPE, 4.5) + 0.06 * field(random, SHAPE, 2.2)
+    return depth / 95 + 0.1 * field(random, SHAPE, 4.5) + 0.05 * field(random, SHAPE, 2.2)
 
 
 def pose(
@@ -47,11 +47,11 @@ def shade(depth: np.ndarray, slant: float) -> np.ndarray:
 
 def _arcs(random: np.random.Generator) -> np.ndarray:
     """Creases across the finger that bow around the joint, "(" on its left and ")" on its right."""
-    gaps = random.uniform(7, 24, (2, 8))
+    gaps = random.uniform(7, 22, (2, 8))
     offset = ((gaps.cumsum(1) + random.uniform(0, 14, (2, 1))) * [[-1], [1]]).reshape(-1, 1)
     count = (len(offset), 1)
     y = random.normal(0, 22, count) + random.uniform(28, 85, count) * _STEPS
-    bow = np.tanh(offset / 35) * random.uniform(0.002, 0.0065) * random.uniform(0.6, 1.4, count)
+    bow = np.tanh(offset / 35) * random.uniform(0.0035, 0.007) * random.uniform(0.6, 1.4, count)
     lean = random.normal(0, 0.07) + random.normal(0, 0.1, count)
     wander = random.normal(0, 1.2, y.shape).cumsum(1)
     return np.stack([offset - bow * (y - random.normal(0, 9)) ** 2 + lean * y + wander, y], -1)
