@@ -13,15 +13,14 @@ from knuckleprint import simd
 
 @numba.njit
 def looked_up(table, symbols):
-    ones = simd.repeat(simd.splat(np.int8(1), 32), 2)
-    sums = simd.add_lookups(ones, symbols, (3,), 40, 20, simd.load(table, (0,), 16))
+    found = simd.look_up(simd.load(table, (0,), 16), simd.load_rows(symbols, (3,), 32, 2, 40)) + 1
     out = np.empty(64, np.int8)
-    simd.store_all(out, (0,), 32, 16, simd.add_saturating(sums, sums))
+    simd.store(out, (0,), simd.add_saturating(found, found))
     return out
 
 random = np.random.default_rng(0)
 table, symbols = random.integers(-99, 99, 16, np.int8), random.integers(0, 16, 99, np.uint8)
-expected = (2 * (table[symbols[np.r_[3:19, 23:39, 43:59, 63:79]]] + np.int64(1))).clip(-128, 127)
+expected = (2 * (table[symbols[np.r_[3:35, 43:75]]] + np.int64(1))).clip(-128, 127)
 print((looked_up(table, symbols) == expected).all())
 """
 OLDER = [{"NUMBA_CPU_NAME": "core2", "NUMBA_CPU_FEATURES": "+ssse3"}, {"NUMBA_CPU_NAME": "generic"}]

@@ -33,7 +33,16 @@ def fast_kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Compile a step of a kernel into its caller."""
-    options: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}  # less to compile
+    return _step(function)
+
+
+def tight(function: Function) -> Function:
+    """An `inline` step that makes no array. It is spared counting references, which is slow."""
+    return _step(function, _nrt=False)
+
+
+def _step(function: Function, **options: Any) -> Function:
+    options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}  # less to compile
     return njit(forceinline=True, error_model="numpy", **options)(function)
 
 

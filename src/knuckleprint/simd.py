@@ -1,14 +1,17 @@
 """Explicit vectors for kernels.
 
 Numba vectorises a loop only with its sums in memory, and never into table look-ups. These values stay in
-registers, and LLVM splits them to suit any processor. They have +, -, *, / and >>, with each other or with a
-plain number. Lane counts must be constants. No load or store checks its bounds.
+registers, and LLVM splits them to suit any processor. A vector is one or more rows of lanes, whose counts
+must be constants. It has +, -, *, / and >>, with its like or with a plain number. No load or store checks
+its bounds.
 """
 
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -16,174 +19,146 @@ from numba.extending import models, overload, register_model
 
 from knuckleprint.jit import instruction
 
+LOOK_UP_LANES = 32
+
 _INDEX = ir.IntType(32)
 
 
 class _Vector(types.Type):
-    def __init__(self, dtype: Any, count: int) -> None:
-        super().__init__(f"Vector({dtype}, {count})")
-        self.dtype, self.count = dtype, count
+    def __init__(self, dtype: Any, lanes: int, rows: int = 1) -> None:
+        super().__init__(f"Vector({dtype}, {rows} x {lanes})")
+        self.dtype, self.lanes, self.rows = dtype, lanes, rows
 
 
 @register_model(_Vector)
 class _Model(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: _Vector) -> None:
-        super().__init__(
-            manager, kind, ir.VectorType(manager.lookup(kind.dtype).get_value_type(), kind.count)
-        )
+        row = ir.VectorType(manager.lookup(kind.dtype).get_value_type(), kind.lanes)
+        super().__init__(manager, kind, ir.ArrayType(row, kind.rows))
 
 
 @instruction(prefer_literal=True)
-def load(_: Any, array: Any, index: Any, count: Any) -> Any:
-    """`count` neighbours of a C-ordered array, from a tuple of indices on."""
-    if array.layout != "C" or not isinstance(count, types.IntegerLiteral):
+def load_rows(_: Any, array: Any, index: Any, lanes: Any, rows: Any, step: Any) -> Any:
+    """Rows of neighbours in a C-ordered array, from a tuple of indices on, and `step` elements apart."""
+    if array.layout != "C" or not _constants(lanes, rows):
         return None
-    kind = _Vector(array.dtype, count.literal_value)
+    kind = _Vector(array.dtype, lanes.literal_value, rows.literal_value)
+    return kind(array, index, lanes, rows, types.intp), lambda *call: _load(kind, call[3][4], *call)
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = context.get_value_type(kind)
-        return builder.load(_address(context, builder, signature, arguments, vector), typ=vector, align=1)
 
-    return kind(array, index, count), generate
+@instruction(prefer_literal=True)
+def load(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+    """One such row."""
+    if array.layout != "C" or not _constants(lanes):
+        return None
+    kind = _Vector(array.dtype, lanes.literal_value)
+    return kind(array, index, lanes), lambda *call: _load(kind, _INDEX(0), *call)
 
 
 @instruction
-def store(_: Any, array: Any, index: Any, value: Any) -> Any:
-    """The reverse of `load`."""
+def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    """Write the rows end to end."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        address = _address(context, builder, signature, arguments, arguments[2].type)
-        builder.store(arguments[2], address, align=1)
+        addresses = _addresses(vector, _INDEX(vector.lanes), context, builder, signature, arguments)
+        for row, address in zip(_rows(builder, arguments[2]), addresses, strict=True):
+            builder.store(row, address, align=1)
 
-    suits = array.layout == "C" and array.dtype == value.dtype
-    return (types.none(array, index, value), generate) if suits else None
+    suits = array.layout == "C" and array.dtype == vector.dtype
+    return (types.none(array, index, vector), generate) if suits else None
 
 
 @instruction(prefer_literal=True)
-def splat(_: Any, number: Any, count: Any) -> Any:
-    """One number, of its own type, in `count` lanes."""
-    if not isinstance(count, types.IntegerLiteral):
+def splat(_: Any, number: Any, lanes: Any, rows: Any) -> Any:
+    """One number, of its own type, everywhere."""
+    if not _constants(lanes, rows):
         return None
-    kind = _Vector(types.unliteral(number), count.literal_value)
-    return kind(number, count), lambda context, builder, _, values: _as(
+    kind = _Vector(types.unliteral(number), lanes.literal_value, rows.literal_value)
+    return kind(number, lanes, rows), lambda context, builder, _, values: _as(
         kind, context, builder, number, values[0]
     )
 
 
 @instruction
-def widen(_: Any, vector: Any) -> Any:
-    """Signed integers with twice the bits."""
-    kind = _Vector(types.Integer.from_bitwidth(2 * vector.dtype.bitwidth), vector.count)
-    return kind(vector), lambda context, builder, _, values: builder.sext(
-        values[0], context.get_value_type(kind)
+def unsigned(_: Any, vector: Any, dtype: Any) -> Any:
+    """Whole numbers as np.uint8 or np.uint16, which must hold their values."""
+    kind = _Vector(dtype.instance_type, vector.lanes, vector.rows)
+    row = ir.VectorType(ir.IntType(kind.dtype.bitwidth), kind.lanes)
+    change = kind.dtype.bitwidth - vector.dtype.bitwidth
+    emit = _by_row(
+        lambda builder, each: (builder.zext if change > 0 else builder.trunc)(each, row) if change else each
+    )
+    return kind(vector, dtype), lambda context, builder, signature, values: emit(
+        context, builder, signature, values[:1]
     )
 
 
-@instruction(prefer_literal=True)
-def shifted(_: Any, vector: Any, lanes: Any) -> Any:
-    """Every lane moved up by so many places, or down if negative. Zeros come in."""
-    if not isinstance(lanes, types.IntegerLiteral):
-        return None
-    sources = [lane - lanes.literal_value for lane in range(vector.count)]
-    sources = [lane if 0 <= lane < vector.count else vector.count for lane in sources]
-    return vector(vector, lanes), lambda _, builder, __, values: _shuffle(builder, values[0], None, sources)
+def shuffler(sources: np.ndarray) -> Any:
+    """Makes an instruction that fills each lane [row, lane] from another, counted through all the rows.
+
+    A source of -1 gives zero. Each row must draw on one row only.
+    """
+    rows, lanes = np.divmod(sources, sources.shape[1])
+    drawn_on, picks = rows.max(1).tolist(), np.where(sources < 0, sources.shape[1], lanes).tolist()
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        given = _rows(builder, arguments[0])
+        moved = (_shuffle(builder, given[row], None, pick) for row, pick in zip(drawn_on, picks, strict=True))
+        return cgutils.pack_array(builder, list(moved))
+
+    return instruction(lambda _, vector: (vector(vector), generate))
 
 
 @instruction
-def nibbles(_: Any, vector: Any) -> Any:
-    """The low and the high four bits of each byte."""
-    kind = types.UniTuple(vector, 2)
+def interleave(_: Any, one: Any, other: Any) -> Any:
+    """Twice the lanes, taken from each in turn."""
+    order = np.arange(2 * one.lanes).reshape(2, -1).T.ravel().tolist()
+    kind = _Vector(one.dtype, 2 * one.lanes, one.rows)
+    return kind(one, one), _by_row(lambda builder, a, b: _shuffle(builder, a, b, order))
+
+
+@instruction
+def look_up(_: Any, table: Any, places: Any) -> Any:
+    """table[place], from 16 bytes, for rows of LOOK_UP_LANES bytes under 16."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        low = builder.and_(arguments[0], arguments[0].type([15] * vector.count))
-        high = builder.lshr(arguments[0], arguments[0].type([4] * vector.count))
-        return context.make_tuple(builder, kind, [low, high])
+        (entries,), rows = (_rows(builder, each) for each in arguments)
+        return cgutils.pack_array(builder, [_look_up(context, builder, entries, row) for row in rows])
 
-    return kind(vector), generate
+    return _Vector(table.dtype, LOOK_UP_LANES, places.rows)(table, places), generate
 
 
 @instruction
 def sqrt(_: Any, vector: Any) -> Any:
-    return vector(vector), lambda _, builder, __, values: _call(builder, "sqrt", values[0].type, *values)
+    return vector(vector), _by_row(lambda builder, row: _call(builder, "sqrt", row))
 
 
 @instruction
 def total(_: Any, vector: Any) -> Any:
-    """The sum of integer lanes, in their own type."""
-    return vector.dtype(vector), lambda _, builder, __, values: _reduce(builder, "add", values[0])
+    """The sum of unsigned bytes, which must be under 65,536."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        words = ir.VectorType(ir.IntType(16), vector.lanes // 2)
+        pairs = [builder.bitcast(row, words) for row in _rows(builder, arguments[0])]
+        lows = [builder.and_(pair, words([255] * words.count)) for pair in pairs]
+        highs = [builder.lshr(pair, words([8] * words.count)) for pair in pairs]
+        return _reduce(builder, "add", reduce(builder.add, lows + highs))
+
+    return types.uint16(vector), generate
 
 
 @instruction
 def highest(_: Any, vector: Any) -> Any:
-    """The largest of signed integer lanes."""
-    return vector.dtype(vector), lambda _, builder, __, values: _reduce(builder, "smax", values[0])
-
-
-@instruction(prefer_literal=True)
-def repeat(_: Any, vector: Any, count: Any) -> Any:
-    """A tuple that holds the vector `count` times."""
-    if not isinstance(count, types.IntegerLiteral):
-        return None
-    kind = types.UniTuple(vector, count.literal_value)
-    return kind(vector, count), lambda context, builder, _, values: context.make_tuple(
-        builder, kind, [values[0]] * kind.count
-    )
-
-
-@instruction
-def add_lookups(_: Any, sums: Any, symbols: Any, index: Any, step: Any, half: Any, table: Any) -> Any:
-    """Add table[symbol] to a tuple of sums, each 32 lanes of int8. `table` has 16 lanes.
-
-    Sum i takes 16 symbols (bytes under 16) from i * step bytes past `index`, and 16 from `half` further on.
-    """
+    """The largest of unsigned lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        sixteen = arguments[5].type
-        start = _address(context, builder, signature, arguments, sixteen.element, first=1)
+        rows = _rows(builder, arguments[0])
+        return _reduce(builder, "umax", reduce(lambda a, b: _call(builder, "umax", a, b), rows))
 
-        def symbols_at(offset: Any) -> Any:
-            address = builder.gep(start, [offset], source_etype=sixteen.element)
-            return builder.load(builder.bitcast(address, sixteen.as_pointer()), typ=sixteen, align=1)
-
-        results = []
-        for place, held in enumerate(cgutils.unpack_tuple(builder, arguments[0])):
-            offset = builder.mul(arguments[3], arguments[3].type(place))
-            halves = symbols_at(offset), symbols_at(builder.add(offset, arguments[4]))
-            found = _look_up(context, builder, arguments[5], *halves)
-            results.append(builder.add(held, found))
-        return context.make_tuple(builder, sums, results)
-
-    return sums(sums, symbols, index, types.intp, types.intp, table), generate
+    return vector.dtype(vector), generate
 
 
-@instruction
-def add_saturating(_: Any, sums: Any, more: Any) -> Any:
-    """Add two tuples of signed vectors, stopping at the type's limits. This is slower than wrapping."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pairs = zip(*(cgutils.unpack_tuple(builder, each) for each in arguments), strict=True)
-        return context.make_tuple(builder, sums, [_call(builder, "sadd.sat", a.type, a, b) for a, b in pairs])
-
-    return sums(sums, sums), generate
-
-
-@instruction
-def store_all(_: Any, array: Any, index: Any, step: Any, half: Any, sums: Any) -> Any:
-    """Write the result of `add_lookups`, placing the halves as it reads them."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        start = _address(context, builder, signature, arguments, ir.IntType(8))
-        for place, held in enumerate(cgutils.unpack_tuple(builder, arguments[4])):
-            offset = builder.mul(arguments[2], arguments[2].type(place))
-            for at, lanes in ((offset, range(16)), (builder.add(offset, arguments[3]), range(16, 32))):
-                part = _shuffle(builder, held, None, list(lanes))
-                address = builder.gep(start, [at], source_etype=ir.IntType(8))
-                builder.store(part, builder.bitcast(address, part.type.as_pointer()), align=1)
-
-    return types.none(array, index, types.intp, types.intp, sums), generate
-
-
-def _look_up(context: Any, builder: Any, table: Any, low: Any, high: Any) -> Any:
+def _look_up(context: Any, builder: Any, table: Any, places: Any) -> Any:
     """One instruction on most processors, which LLVM has no portable name for."""
     triple, _, features = context.codegen().magic_tuple()
 
@@ -194,80 +169,118 @@ def _look_up(context: Any, builder: Any, table: Any, low: Any, high: Any) -> Any
         kind = ir.FunctionType(operands[0].type, [each.type for each in operands])
         return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
 
-    def lane_by_lane(symbols: Any) -> Any:
+    def lane_by_lane(half: Any) -> Any:
         found = table
         for lane in map(_INDEX, range(16)):
-            entry = builder.extract_element(table, builder.extract_element(symbols, lane))
+            entry = builder.extract_element(table, builder.extract_element(half, lane))
             found = builder.insert_element(found, entry, lane)
         return found
 
     if "+avx2" in features.split(","):
-        return native("llvm.x86.avx2.pshuf.b", join(table, table), join(low, high))
+        return native("llvm.x86.avx2.pshuf.b", join(table, table), places)
+    halves = (_shuffle(builder, places, None, list(range(start, start + 16))) for start in (0, 16))
     if triple.startswith(("aarch64", "arm64")):
-        return join(*(native("llvm.aarch64.neon.tbl1.v16i8", table, symbols) for symbols in (low, high)))
+        return join(*(native("llvm.aarch64.neon.tbl1.v16i8", table, half) for half in halves))
     if "+ssse3" in features.split(","):
-        return join(*(native("llvm.x86.ssse3.pshuf.b.128", table, symbols) for symbols in (low, high)))
-    return join(lane_by_lane(low), lane_by_lane(high))
+        return join(*(native("llvm.x86.ssse3.pshuf.b.128", table, half) for half in halves))
+    return join(*map(lane_by_lane, halves))
 
 
-def _lanewise(on_integers: Callable[..., Any] | None, on_floats: Callable[..., Any] | None = None) -> Any:
-    """An operation on two vectors, or on a vector and a number."""
+def _lanewise(emitter: Callable[[Any], Callable[..., Any] | None]) -> Any:
+    """An operation on two vectors, or on a vector and a number. `emitter` is given their dtype."""
 
     @instruction
     def operation(_: Any, left: Any, right: Any) -> Any:
         kind = left if isinstance(left, _Vector) else right
-        emit = on_floats if isinstance(kind.dtype, types.Float) else on_integers
+        emit = emitter(kind.dtype)
         if emit is None or (isinstance(right, _Vector) and right != kind):
             return None
 
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            operands = zip(signature.args, arguments, strict=True)
-            return emit(builder, *(_as(kind, context, builder, *operand) for operand in operands))
+            operands = [
+                _as(kind, context, builder, *each) for each in zip(signature.args, arguments, strict=True)
+            ]
+            return _by_row(emit)(context, builder, signature, operands)
 
         return kind(left, right), generate
 
     return operation
 
 
-def _overload(symbol: Any, operation: Any) -> None:
+def _on_integers(name: str) -> Any:
+    """LLVM has a signed and an unsigned form of each."""
+    return _lanewise(lambda dtype: lambda builder, a, b: _call(builder, "us"[dtype.signed] + name, a, b))
+
+
+def _overload(symbol: Any, on_integers: str | None, on_floats: str | None = None) -> None:
+    def emitter(dtype: Any) -> Any:
+        if isinstance(dtype, types.Float):  # "contract" lets a product and a sum become one instruction
+            return on_floats and (lambda builder, a, b: getattr(builder, on_floats)(a, b, flags=["contract"]))
+        return on_integers and getattr(ir.IRBuilder, on_integers)
+
+    operation = _lanewise(emitter)
+
     def apply(left: Any, right: Any) -> Any:
         return operation(left, right)
 
     @overload(symbol)
     def _(left: Any, right: Any) -> Any:
-        if isinstance(left, _Vector) or isinstance(right, _Vector):
-            return apply
-        return None
+        return apply if isinstance(left, _Vector) or isinstance(right, _Vector) else None
 
 
-maximum = _lanewise(
-    lambda builder, a, b: _call(builder, "smax", a.type, a, b),
-    lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b),
-)
-minimum = _lanewise(lambda builder, a, b: _call(builder, "smin", a.type, a, b))
-_FUSED = ["contract"]  # lets a product and a sum become one instruction
-_overload(operator.add, _lanewise(ir.IRBuilder.add, lambda builder, a, b: builder.fadd(a, b, flags=_FUSED)))
-_overload(operator.mul, _lanewise(ir.IRBuilder.mul, lambda builder, a, b: builder.fmul(a, b, flags=_FUSED)))
-_overload(operator.truediv, _lanewise(None, ir.IRBuilder.fdiv))
-_overload(operator.sub, _lanewise(ir.IRBuilder.sub))
-_overload(operator.rshift, _lanewise(ir.IRBuilder.ashr))
+maximum, minimum = _on_integers("max"), _on_integers("min")
+add_saturating, subtract_saturating = _on_integers("add.sat"), _on_integers("sub.sat")
+_overload(operator.add, "add", "fadd")
+_overload(operator.mul, "mul", "fmul")
+_overload(operator.truediv, None, "fdiv")
+_overload(operator.and_, "and_")
+_overload(operator.rshift, "lshr")
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any, to: Any, first: int = 0) -> Any:
-    """Where the array at argument `first` keeps the element that the next argument indexes."""
-    kind, index = signature.args[first : first + 2]
-    values = zip(cgutils.unpack_tuple(builder, arguments[first + 1]), index, strict=True)
+def _constants(*kinds: Any) -> bool:
+    return all(isinstance(kind, types.IntegerLiteral) for kind in kinds)
+
+
+def _rows(builder: Any, vector: Any) -> list[Any]:
+    return cgutils.unpack_tuple(builder, vector, vector.type.count)
+
+
+def _by_row(emit: Callable[..., Any]) -> Callable[..., Any]:
+    """The code that applies `emit(builder, row, ...)` to each row of an instruction's vectors."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        operands = zip(*(_rows(builder, each) for each in arguments), strict=True)
+        return cgutils.pack_array(builder, [emit(builder, *rows) for rows in operands])
+
+    return generate
+
+
+def _load(kind: _Vector, step: Any, context: Any, builder: Any, *call: Any) -> Any:
+    row = context.get_value_type(kind).element
+    addresses = _addresses(kind, step, context, builder, *call)
+    return cgutils.pack_array(builder, [builder.load(each, typ=row, align=1) for each in addresses])
+
+
+def _addresses(
+    kind: _Vector, step: Any, context: Any, builder: Any, signature: Any, arguments: Any
+) -> list[Any]:
+    """Of each row, given an array and an index as the first two arguments."""
+    (array_kind, index), row = signature.args[:2], context.get_value_type(kind).element
+    values = zip(cgutils.unpack_tuple(builder, arguments[1]), index, strict=True)
     indices = [context.cast(builder, value, each, types.intp) for value, each in values]
-    array = context.make_array(kind)(context, builder, arguments[first])
-    return builder.bitcast(cgutils.get_item_pointer(context, builder, kind, array, indices), to.as_pointer())
+    array = context.make_array(array_kind)(context, builder, arguments[0])
+    first = cgutils.get_item_pointer(context, builder, array_kind, array, indices)
+    offsets = (builder.mul(step, step.type(place)) for place in range(kind.rows))
+    starts = (builder.gep(first, [offset], source_etype=row.element) for offset in offsets)
+    return [builder.bitcast(start, row.as_pointer()) for start in starts]
 
 
 def _as(kind: _Vector, context: Any, builder: Any, given: Any, value: Any) -> Any:
     if given == kind:
         return value
     number = context.cast(builder, value, given, kind.dtype)
-    first = builder.insert_element(context.get_value_type(kind)(None), number, _INDEX(0))
-    return _shuffle(builder, first, None, [0] * kind.count)
+    first = builder.insert_element(context.get_value_type(kind).element(None), number, _INDEX(0))
+    return cgutils.pack_array(builder, [_shuffle(builder, first, None, [0] * kind.lanes)] * kind.rows)
 
 
 def _shuffle(builder: Any, left: Any, right: Any, lanes: list[int]) -> Any:
@@ -275,12 +288,12 @@ def _shuffle(builder: Any, left: Any, right: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(left, right, ir.VectorType(_INDEX, len(lanes))(lanes))
 
 
-def _reduce(builder: Any, operation: str, vector: Any) -> Any:
-    return _call(builder, f"vector.reduce.{operation}", vector.type.element, vector)
+def _reduce(builder: Any, operation: str, row: Any) -> Any:
+    return _call(builder, f"vector.reduce.{operation}", row, result=row.type.element)
 
 
-def _call(builder: Any, name: str, result: Any, *operands: Any) -> Any:
-    vector = operands[0].type
-    kind = ir.FunctionType(result, [each.type for each in operands])
-    full_name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
+def _call(builder: Any, name: str, *operands: Any, result: Any = None) -> Any:
+    row = operands[0].type
+    kind = ir.FunctionType(result or row, [each.type for each in operands])
+    full_name = f"llvm.{name}.v{row.count}{row.element.intrinsic_name}"
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, full_name), operands)

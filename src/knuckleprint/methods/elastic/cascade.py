@@ -1,16 +1,17 @@
 """Scores pairs of codes, spending time only on those that might be mates.
 
 There are four matches: coarse one way, coarse the other way, and the same two at the fine scale, around the
-roll that the coarse ones found. After each of the first three, a pair that looks like strangers stops.
+roll that the surer coarse one found. After each of the first three, a pair that looks like strangers stops.
 """
 
 from typing import Any
 
 import numpy as np
 
-from knuckleprint.jit import inline, kernel
+from knuckleprint.jit import kernel, tight
 from knuckleprint.methods.elastic import encoding
-from knuckleprint.methods.elastic.patches import Level, compile_steps
+from knuckleprint.methods.elastic.levels import Level
+from knuckleprint.methods.elastic.patches import compile_match
 
 COARSE = Level(
     encoding.COARSE,
@@ -18,35 +19,36 @@ COARSE = Level(
     stride=2,
     shifts=(14, 16),
     roll=0,
-    chance=0.5,
-    rib_slip=(2.2, 1.4),
-    spine_slip=(1.8, 1.0),
+    chance=0.1,
+    rib_slip=(2.25, 1.25),
+    spine_slip=(1.5, 0.75),
+    by_chance=24,
 )
 FINE = Level(
     encoding.FINE,
     patch=(4, 4),
     stride=1,
-    shifts=(14, 32),
-    roll=5,
-    chance=1.25,
-    rib_slip=(1.6, 1.0),
-    spine_slip=(1.1, 0.9),
+    shifts=(10, 32),
+    roll=7,
+    chance=1.3,
+    rib_slip=(1.25, 0.5),
+    spine_slip=(1, 0.75),
+    by_chance=20,
 )
 FINE_PER_COARSE = encoding.FINE.shape[0] / encoding.COARSE.shape[0]
 
 _COARSE_WEIGHT = 0.3
-_STRANGER_FINE = 15.5  # what the fine match typically gives a stranger, for pairs that are spared it
+_STRANGER_FINE = 16  # what the fine match typically gives a stranger, for pairs that are spared it
 
-coarse_field, unpack_coarse, coarse_scratch, match_coarse = compile_steps(COARSE)
-fine_field, unpack_fine, fine_scratch, match_fine = compile_steps(FINE)
+coarse_scratch, match_coarse = compile_match(COARSE)
+fine_scratch, match_fine = compile_match(FINE)
 
 
 @kernel
 def score(probes: np.ndarray, references: np.ndarray, bars: tuple[float, float, float]) -> np.ndarray:
     """[probe, reference], from arrays of CODE. `bars` are the scores that earn the last three matches."""
     scores = np.empty((len(probes), len(references)), np.float32)
-    coarse = (coarse_field(), coarse_field()), coarse_scratch()
-    fine = (fine_field(), fine_field()), fine_scratch()
+    coarse, fine = coarse_scratch(), fine_scratch()
     for row, column in np.ndindex(scores.shape):
         one, other = probes[row], references[column]
         if _comes_first(other, one):  # so that a score does not depend on which image is the probe
@@ -59,40 +61,35 @@ def score(probes: np.ndarray, references: np.ndarray, bars: tuple[float, float, 
 def score_coarsely(probe: np.ndarray, references: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """The first match alone, from the "coarse" parts of one code and of the chosen others."""
     scores = np.empty(len(chosen), np.float32)
-    source, target, scratch = coarse_field(), coarse_field(), coarse_scratch()
-    unpack_coarse(probe, source)
+    scratch = coarse_scratch()
     for place, reference in enumerate(chosen):
-        unpack_coarse(references[reference], target)
-        scores[place] = match_coarse(source, target, 0, scratch)[0]
+        scores[place] = match_coarse(probe, references[reference], 0, scratch)[0]
     return scores
 
 
-@inline
+@tight
 def _pair(one: Any, other: Any, bars: tuple[float, float, float], coarse: Any, fine: Any) -> float:
-    fields, scratch = coarse
-    unpack_coarse(one.coarse, fields[0])
-    unpack_coarse(other.coarse, fields[1])
-    total, rolls = 0.0, (0, 0)
+    codes, total, best, roll, surer = (one, other), 0.0, -1.0, 0, 0
     for way in range(2):
-        evidence, roll = match_coarse(fields[way], fields[1 - way], 0, scratch)
-        total, rolls = total + evidence, (rolls[1], roll)
+        evidence, found = match_coarse(codes[way].coarse, codes[1 - way].coarse, 0, coarse)
+        total += evidence
+        if evidence > best:
+            best, roll, surer = evidence, round(FINE_PER_COARSE * found), way
         so_far = _COARSE_WEIGHT * total / (way + 1) + _STRANGER_FINE
         if so_far < bars[way]:
             return so_far
 
-    fields, scratch = fine
-    unpack_fine(one.fine, fields[0])
-    unpack_fine(other.fine, fields[1])
     from_coarse, total = so_far - _STRANGER_FINE, 0.0
-    for way in range(2):
-        total += match_fine(fields[way], fields[1 - way], round(FINE_PER_COARSE * rolls[way]), scratch)[0]
-        so_far = from_coarse + total / (way + 1)
+    for done in range(2):
+        way = surer ^ done
+        total += match_fine(codes[way].fine, codes[1 - way].fine, -roll if done else roll, fine)[0]
+        so_far = from_coarse + total / (done + 1)
         if so_far < bars[2]:
             break
     return so_far
 
 
-@inline
+@tight
 def _comes_first(one: Any, other: Any) -> bool:
     for index in np.ndindex(one.coarse.shape):
         if one.coarse[index] != other.coarse[index]:

@@ -3,18 +3,21 @@
 One look-up serves 32 references, so they are stored in tiles, cell by cell.
 """
 
+from typing import Any
+
 import numpy as np
 
 from knuckleprint import simd
-from knuckleprint.jit import kernel
+from knuckleprint.jit import inline, kernel
 from knuckleprint.methods.elastic.encoding import CODE
 from knuckleprint.methods.elastic.symbols import AGREEMENT
+from knuckleprint.simd import LOOK_UP_LANES
 
 _VECTORS = 7  # as many sums as fit in registers
 _STRIPS, _RUNS, _RUN = 4, 3, 24  # a run of cells is the most that cannot overflow an int8
 _ROWS, _COLUMNS = CODE["glance"].shape
 
-TILE = 32 * _VECTORS
+TILE = LOOK_UP_LANES * _VECTORS
 CELLS = _STRIPS * _RUNS * _RUN
 
 _DOWN, _ALONG = 4, 5
@@ -46,9 +49,9 @@ def displaced(glance: np.ndarray) -> np.ndarray:
 @kernel
 def skim(probe: np.ndarray, tiles: np.ndarray) -> np.ndarray:
     """A score for each reference in tiles [tile, CELLS, TILE], from a `displaced` probe."""
-    scores = np.zeros((len(tiles), TILE), np.int16)
+    scores = np.zeros((len(tiles), TILE), np.uint16)
     found = np.empty((len(probe), TILE), np.int8)
-    zeros = simd.repeat(simd.splat(np.int8(0), 32), _VECTORS)
+    zeros = simd.splat(np.int8(0), LOOK_UP_LANES, _VECTORS)
     for tile, strip in np.ndindex(len(tiles), _STRIPS):
         for shift in range(len(probe)):
             sums = zeros
@@ -56,12 +59,16 @@ def skim(probe: np.ndarray, tiles: np.ndarray) -> np.ndarray:
                 part = zeros
                 for cell in range(run * _RUN, (run + 1) * _RUN):
                     table = simd.load(AGREEMENT, (probe[shift, np.uint64(cell)], 0), 16)
-                    part = simd.add_lookups(part, tiles, (tile, cell, 0), 32, 16, table)
+                    part = part + simd.look_up(table, _whole_tile(tiles, (tile, cell, 0)))
                 sums = simd.add_saturating(sums, part)
-            simd.store_all(found, (shift, 0), 32, 16, sums)
-        for lane in range(0, TILE, 32):
-            best = simd.splat(np.int8(0), 32)
-            for shift in range(len(probe)):
-                best = simd.maximum(best, simd.load(found, (shift, lane), 32))
-            simd.store(scores, (tile, lane), simd.load(scores, (tile, lane), 32) + simd.widen(best))
+            simd.store(found, (shift, 0), sums)
+        best = zeros
+        for shift in range(len(probe)):
+            best = simd.maximum(best, _whole_tile(found, (shift, 0)))
+        simd.store(scores, (tile, 0), _whole_tile(scores, (tile, 0)) + simd.unsigned(best, np.uint16))
     return scores.ravel()
+
+
+@inline
+def _whole_tile(array: np.ndarray, index: tuple[int, ...]) -> Any:
+    return simd.load_rows(array, index, LOOK_UP_LANES, _VECTORS, LOOK_UP_LANES)
