@@ -15,7 +15,7 @@ from knuckleprint.recognition.template import MATCHER
 LEVELS = np.array([20, 30, 40])
 RATES = 10 ** (-LEVELS / 10)
 COLUMNS = f"{'reach 20':>10}{'30':>10}{'40':>10}{'FNMR at 40':>12}"
-MARGIN = 3  # raw points above the most lenient camera known, for those that are not
+MARGIN = 2.5  # raw points above the most lenient camera known, for those that are not
 
 
 def pairs(probes: Samples, references: Samples) -> tuple[np.ndarray, np.ndarray]:

@@ -2,13 +2,13 @@
 
 Numba vectorises a loop only with its sums in memory, and never into table look-ups. These values stay in
 registers, and LLVM splits them to suit any processor. A vector is one or more rows of lanes, whose counts
-must be constants. It has +, -, *, / and >>, with its like or with a plain number. No load or store checks
-its bounds.
+must be constants. It has +, *, /, & and an unsigned >>, with its like or with a plain number.
+No load or store checks its bounds.
 """
 
 import operator
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,9 @@ from numba.extending import models, overload, register_model
 from knuckleprint.jit import instruction
 
 LOOK_UP_LANES = 32
+
+Emit = Callable[..., Any]
+"""(builder, operands...) -> the LLVM value of a result."""
 
 _INDEX = ir.IntType(32)
 
@@ -69,13 +72,23 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
 
 
 @instruction(prefer_literal=True)
-def splat(_: Any, number: Any, lanes: Any, rows: Any) -> Any:
-    """One number, of its own type, everywhere."""
-    if not _constants(lanes, rows):
+def splat(_: Any, number: Any, lanes: Any) -> Any:
+    """A row that holds one number, of its own type, in every lane."""
+    if not _constants(lanes):
         return None
-    kind = _Vector(types.unliteral(number), lanes.literal_value, rows.literal_value)
-    return kind(number, lanes, rows), lambda context, builder, _, values: _as(
+    kind = _Vector(types.unliteral(number), lanes.literal_value)
+    return kind(number, lanes), lambda context, builder, _, values: _as(
         kind, context, builder, number, values[0]
+    )
+
+
+@instruction(prefer_literal=True)
+def repeat(_: Any, row: Any, rows: Any) -> Any:
+    if not _constants(rows):
+        return None
+    kind = _Vector(row.dtype, row.lanes, rows.literal_value)
+    return kind(row, rows), lambda _, builder, __, values: cgutils.pack_array(
+        builder, _rows(builder, values[0]) * kind.rows
     )
 
 
@@ -130,7 +143,7 @@ def look_up(_: Any, table: Any, places: Any) -> Any:
 
 @instruction
 def sqrt(_: Any, vector: Any) -> Any:
-    return vector(vector), _by_row(lambda builder, row: _call(builder, "sqrt", row))
+    return vector(vector), _by_row(partial(_call, "sqrt"))
 
 
 @instruction
@@ -153,7 +166,7 @@ def highest(_: Any, vector: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         rows = _rows(builder, arguments[0])
-        return _reduce(builder, "umax", reduce(lambda a, b: _call(builder, "umax", a, b), rows))
+        return _reduce(builder, "umax", reduce(partial(_call, "umax", builder), rows))
 
     return vector.dtype(vector), generate
 
@@ -186,20 +199,21 @@ def _look_up(context: Any, builder: Any, table: Any, places: Any) -> Any:
     return join(*map(lane_by_lane, halves))
 
 
-def _lanewise(emitter: Callable[[Any], Callable[..., Any] | None]) -> Any:
-    """An operation on two vectors, or on a vector and a number. `emitter` is given their dtype."""
+def _lanewise(on_integers: Emit | str | None, on_floats: Emit | None = None) -> Any:
+    """An operation on two vectors, or on a vector and a number. A name is that of an LLVM intrinsic."""
 
     @instruction
     def operation(_: Any, left: Any, right: Any) -> Any:
         kind = left if isinstance(left, _Vector) else right
-        emit = emitter(kind.dtype)
+        emit = on_floats if isinstance(kind.dtype, types.Float) else on_integers
         if emit is None or (isinstance(right, _Vector) and right != kind):
             return None
+        if isinstance(emit, str):
+            emit = partial(_call, ("s" if kind.dtype.signed else "u") + emit)
 
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            operands = [
-                _as(kind, context, builder, *each) for each in zip(signature.args, arguments, strict=True)
-            ]
+            given = zip(signature.args, arguments, strict=True)
+            operands = [_as(kind, context, builder, *each) for each in given]
             return _by_row(emit)(context, builder, signature, operands)
 
         return kind(left, right), generate
@@ -207,19 +221,7 @@ def _lanewise(emitter: Callable[[Any], Callable[..., Any] | None]) -> Any:
     return operation
 
 
-def _on_integers(name: str) -> Any:
-    """LLVM has a signed and an unsigned form of each."""
-    return _lanewise(lambda dtype: lambda builder, a, b: _call(builder, "us"[dtype.signed] + name, a, b))
-
-
-def _overload(symbol: Any, on_integers: str | None, on_floats: str | None = None) -> None:
-    def emitter(dtype: Any) -> Any:
-        if isinstance(dtype, types.Float):  # "contract" lets a product and a sum become one instruction
-            return on_floats and (lambda builder, a, b: getattr(builder, on_floats)(a, b, flags=["contract"]))
-        return on_integers and getattr(ir.IRBuilder, on_integers)
-
-    operation = _lanewise(emitter)
-
+def _overload(symbol: Any, operation: Any) -> None:
     def apply(left: Any, right: Any) -> Any:
         return operation(left, right)
 
@@ -228,13 +230,15 @@ def _overload(symbol: Any, on_integers: str | None, on_floats: str | None = None
         return apply if isinstance(left, _Vector) or isinstance(right, _Vector) else None
 
 
-maximum, minimum = _on_integers("max"), _on_integers("min")
-add_saturating, subtract_saturating = _on_integers("add.sat"), _on_integers("sub.sat")
-_overload(operator.add, "add", "fadd")
-_overload(operator.mul, "mul", "fmul")
-_overload(operator.truediv, None, "fdiv")
-_overload(operator.and_, "and_")
-_overload(operator.rshift, "lshr")
+maximum = _lanewise("max", lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+minimum = _lanewise("min")
+add_saturating, subtract_saturating = _lanewise("add.sat"), _lanewise("sub.sat")
+_FUSED = ["contract"]  # lets a product and a sum become one instruction
+_overload(operator.add, _lanewise(ir.IRBuilder.add, partial(ir.IRBuilder.fadd, flags=_FUSED)))
+_overload(operator.mul, _lanewise(ir.IRBuilder.mul, partial(ir.IRBuilder.fmul, flags=_FUSED)))
+_overload(operator.truediv, _lanewise(None, ir.IRBuilder.fdiv))
+_overload(operator.and_, _lanewise(ir.IRBuilder.and_))
+_overload(operator.rshift, _lanewise(ir.IRBuilder.lshr))
 
 
 def _constants(*kinds: Any) -> bool:
@@ -245,7 +249,7 @@ def _rows(builder: Any, vector: Any) -> list[Any]:
     return cgutils.unpack_tuple(builder, vector, vector.type.count)
 
 
-def _by_row(emit: Callable[..., Any]) -> Callable[..., Any]:
+def _by_row(emit: Emit) -> Callable[..., Any]:
     """The code that applies `emit(builder, row, ...)` to each row of an instruction's vectors."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -289,10 +293,10 @@ def _shuffle(builder: Any, left: Any, right: Any, lanes: list[int]) -> Any:
 
 
 def _reduce(builder: Any, operation: str, row: Any) -> Any:
-    return _call(builder, f"vector.reduce.{operation}", row, result=row.type.element)
+    return _call(f"vector.reduce.{operation}", builder, row, result=row.type.element)
 
 
-def _call(builder: Any, name: str, *operands: Any, result: Any = None) -> Any:
+def _call(name: str, builder: Any, *operands: Any, result: Any = None) -> Any:
     row = operands[0].type
     kind = ir.FunctionType(result or row, [each.type for each in operands])
     full_name = f"llvm.{name}.v{row.count}{row.element.intrinsic_name}"

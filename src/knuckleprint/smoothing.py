@@ -59,7 +59,7 @@ def _mix(
         while last + 1 < len(weights) and weights[last + 1]:
             last += 1
         for start in range(0, lines * line_step, line_step):
-            total = simd.splat(np.float32(0), CHANNELS, 1)
+            total = simd.splat(np.float32(0), CHANNELS)
             for other in range(first, last + 1):
                 total = (
                     total + simd.load(source, (start + other * step,), CHANNELS) * weights[np.uint64(other)]

@@ -1,10 +1,12 @@
 """The headline figures, on real images."""
 
+import cv2
 import numpy as np
 import pytest
 
 import knuckleprint as kp
 from knuckleprint.bench.curves import Curve
+from knuckleprint.gallery.conflicts import DUPLICATE_RATE
 from knuckleprint.recognition import extract_all, threshold
 
 
@@ -33,7 +35,7 @@ def assert_promise_kept(non_mated):
 
 def test_equal_error_rates_and_rank_one(scores):
     mated, non_mated = split(scores)
-    assert Curve(mated).add(non_mated).eer() <= 0.0007
+    assert Curve(mated).add(non_mated).eer() <= 0.0004
     mated, non_mated = split(best := scores.max(3))
     assert mated.min() > non_mated.max()
     assert (best.argmax(2) == np.arange(len(best))[:, None]).all()
@@ -42,7 +44,7 @@ def test_equal_error_rates_and_rank_one(scores):
 def test_decisions_on_people_that_the_scale_was_not_fitted_on(scores):
     mated, non_mated = split(scores[220:, :, 220:])
     assert_promise_kept(non_mated)
-    assert (mated < 40).mean() <= 0.0025
+    assert (mated < 40).mean() <= 0.001
 
 
 def test_verify_keeps_its_rate_with_six_images(scores):
@@ -59,8 +61,16 @@ def test_identify_names_its_people_and_no_strangers(polyu, enrolled, tmp_path):
     assert named[enrolled:].astype(bool).mean() <= 0.001
 
 
-def test_the_scale_holds_on_another_camera(data):
-    templates = extract_all(sorted(data.glob("polyu-3d/*/*")), "paths")
+def test_the_duplicate_check_stops_no_honest_finger(scores):
+    assert (split(scores)[1] >= threshold(DUPLICATE_RATE)).mean() <= DUPLICATE_RATE
+    others = np.where(np.eye(len(scores), dtype=bool)[:, None, :, None], 0, scores)
+    assert others.max() < threshold(DUPLICATE_RATE, 6 * (len(scores) - 1))
+
+
+@pytest.mark.parametrize("blur", [0.1, 1.5, 2.5])
+def test_the_scale_holds_on_another_camera_in_and_out_of_focus(data, blur):
+    crops = (cv2.imread(str(path), cv2.IMREAD_GRAYSCALE) for path in sorted(data.glob("polyu-3d/*/*")))
+    templates = extract_all([cv2.GaussianBlur(crop, (0, 0), blur) for crop in crops], "crops")
     mated, non_mated = split(kp.scores(templates, templates).reshape(8, 12, 8, 12)[:, 6:, :, :6])
     assert_promise_kept(non_mated)
-    assert (mated < 40).mean() <= 0.01
+    assert (mated < 40).mean() <= 0.02

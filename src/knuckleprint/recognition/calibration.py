@@ -37,5 +37,5 @@ class Calibration:
         return cls(**{name: tuple(points) for name, points in json.loads(text).items()})
 
 
-KNUCKLE_SCALE = Calibration((22.5, 26, 28.5, 33.5, 36.4, 38.5, 41.5, 44.7), (0, 3, 10, 20, 30, 40, 50, 60))
+KNUCKLE_SCALE = Calibration((22.5, 25.3, 26.6, 29.6, 31.4, 33.1, 35, 36.9), (0, 3, 10, 20, 30, 40, 50, 60))
 """From the matcher's raw score for two knuckles. benchmarks/decisions.py shows how it is chosen."""

@@ -22,7 +22,7 @@ COARSE = Level(
     chance=0.1,
     rib_slip=(2.25, 1.25),
     spine_slip=(1.5, 0.75),
-    by_chance=24,
+    by_chance=26,
 )
 FINE = Level(
     encoding.FINE,
@@ -30,15 +30,15 @@ FINE = Level(
     stride=1,
     shifts=(10, 32),
     roll=7,
-    chance=1.3,
-    rib_slip=(1.25, 0.5),
+    chance=1.35,
+    rib_slip=(1.5, 0.5),
     spine_slip=(1, 0.75),
-    by_chance=20,
+    by_chance=21,
 )
 FINE_PER_COARSE = encoding.FINE.shape[0] / encoding.COARSE.shape[0]
 
 _COARSE_WEIGHT = 0.3
-_STRANGER_FINE = 16  # what the fine match typically gives a stranger, for pairs that are spared it
+_STRANGER_FINE = 15  # what the fine match typically gives a stranger, for pairs that are spared it
 
 coarse_scratch, match_coarse = compile_match(COARSE)
 fine_scratch, match_fine = compile_match(FINE)

@@ -14,15 +14,11 @@ UNIT = 4
 """Evidence of one squared standard deviation, as an integer."""
 GRADES = np.r_[0, np.arange(1, 16) * 8 + 3.5]
 """The correlation that each grade stands for."""
+SPREADS = np.maximum(np.linspace(0, GRADES[-1], 256) + 0.25, 9)
+"""The standard deviations that `spread` chooses from. A patch with hardly any skin must not be blown up."""
 
-_LEAST_SPREAD = 8.1  # a patch with hardly any skin must not be blown up
-_MOST = 5  # standard deviations that count
-_WILD = 80  # a correlation beyond this is more likely a match than chance
-_POWERS = (255 * np.minimum(GRADES / _WILD, 1) ** 4).round().astype(np.uint8)
-_STEPS = 128
-
-SPREADS = np.hypot(np.arange(_STEPS) / (_STEPS - 1) * _WILD / 3**0.25, _LEAST_SPREAD)
-"""The standard deviations that `spread` chooses from. A normal variable's fourth moment is 3."""
+_SQUARES = np.round(255 * (GRADES / GRADES[-1]) ** 2).astype(np.uint8)
+_MOST = 3  # standard deviations that count, so that a few patches cannot carry a match
 
 
 @tight
@@ -33,13 +29,12 @@ def graded(correlations: Any) -> Any:
 
 @tight
 def spread(grades: Any) -> int:
-    """What chance gives a patch, judged by the fourth moment, as only the tail can pass for a match."""
-    powers = simd.total(simd.look_up(simd.load(_POWERS, (0,), 16), grades))
-    share = np.float32(powers) / np.float32(255 * (simd.total(simd.minimum(grades, 1)) + 1))
-    return int(np.sqrt(np.sqrt(share)) * np.float32(_STEPS - 1))
+    """What chance gives a patch: the root mean square of its grades above 0."""
+    squares = simd.total(simd.look_up(simd.load(_SQUARES, (0,), 16), grades))
+    return int(np.sqrt(np.float32(255 * squares) / np.float32(simd.total(simd.minimum(grades, 1)) + 1)))
 
 
 def tables(chance: float) -> np.ndarray:
     """[spread, grade]: the evidence. `chance` is in standard deviations, and up to it there is none."""
-    excess = np.clip(GRADES / SPREADS[:, None] - chance, 0, _MOST)
+    excess = np.clip(GRADES / SPREADS[:, None], chance, _MOST) - chance
     return np.round(UNIT * excess**2).astype(np.uint8)

@@ -51,7 +51,7 @@ def skim(probe: np.ndarray, tiles: np.ndarray) -> np.ndarray:
     """A score for each reference in tiles [tile, CELLS, TILE], from a `displaced` probe."""
     scores = np.zeros((len(tiles), TILE), np.uint16)
     found = np.empty((len(probe), TILE), np.int8)
-    zeros = simd.splat(np.int8(0), LOOK_UP_LANES, _VECTORS)
+    zeros = simd.repeat(simd.splat(np.int8(0), LOOK_UP_LANES), _VECTORS)
     for tile, strip in np.ndindex(len(tiles), _STRIPS):
         for shift in range(len(probe)):
             sums = zeros

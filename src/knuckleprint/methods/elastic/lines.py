@@ -114,7 +114,7 @@ def _filter(
     for row in range(responses.shape[0]):
         for column in range(0, responses.shape[1], 4):
             at = (top + 2 * row) * image.shape[1] + left + 2 * column
-            a = b = c = d = simd.splat(np.float32(0), ORIENTATIONS, 1)
+            a = b = c = d = simd.splat(np.float32(0), ORIENTATIONS)
             for index, tap in enumerate(taps):
                 weights = simd.load(filters, (index, 0), ORIENTATIONS)
                 a, b = a + weights * _pair(pixels, at, tap), b + weights * _pair(pixels, at + 2, tap)

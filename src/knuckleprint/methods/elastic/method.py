@@ -21,9 +21,9 @@ class Elastic(Method):
 
     name = "elastic"
 
-    second_from: float = setting(26.4, "The score so far that earns the second coarse match", low=0)
-    fine_from: float = setting(26.7, "The score so far that earns the first fine match", low=0)
-    last_from: float = setting(29.0, "The score so far that earns the second fine match", low=0)
+    second_from: float = setting(25.7, "The score so far that earns the second coarse match", low=0)
+    fine_from: float = setting(26.15, "The score so far that earns the first fine match", low=0)
+    last_from: float = setting(27.3, "The score so far that earns the second fine match", low=0)
 
     def encode(self, crops: np.ndarray) -> np.ndarray:
         return np.frombuffer(bytearray().join(parallel.each(_encoded, crops)), CODE)

@@ -101,7 +101,7 @@ def compile_match(level: Level) -> tuple[Callable[[], Scratch], Callable[..., tu
     @tight
     def correlate(source: np.ndarray, field: np.ndarray, roll: int, patch: Any, out: np.ndarray) -> None:
         for shift in range(0, vectors, batch):
-            sums = zeros = simd.splat(np.int8(0), LANES, batch)
+            sums = zeros = simd.repeat(simd.splat(np.int8(0), LANES), batch)
             for first in range(0, planes, stride):
                 part = zeros  # as many cells as one whole plane of a patch, which cannot overflow
                 for plane in range(first, first + stride):
