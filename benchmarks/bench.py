@@ -17,15 +17,21 @@ from knuckleprint.bench import Sample, metrics, read_dataset
 from knuckleprint.bench.scores import Scores
 
 
-def floor(folder: Path) -> float:
-    """Seconds to read the images, and for one product of matrices as large as H-LFP's codes."""
+def floors(folder: Path) -> dict[str, float]:
+    """Seconds to read the images and multiply two matrices, as large as our codes and as the paper's."""
     paths = [sample.path for sample in read_dataset(folder).samples]
     reading = seconds(lambda: parallel.each(lambda path: images.load(path).grey, paths), repeats=2)
-    length = methods.create("h-lfp").encode(images.load(paths[0]).grey[None]).size
-    probes, references = np.random.default_rng(0).random((2, len(paths) // 2, length), np.float32)
-    product = seconds(lambda: probes @ references.T, repeats=2)
-    print(f"Reading {len(paths):,} images takes {reading:.1f} s, and one matrix product {product:.1f} s.\n")
-    return reading + product
+    crop = images.load(paths[0]).grey
+    lengths = {"our codes": methods.create("h-lfp").encode(crop[None]).size, "whole spectra": crop.size}
+    products = {name: product(len(paths) // 2, length) for name, length in lengths.items()}
+    timed = " and ".join(f"{spent:.1f} s for {name}" for name, spent in products.items())
+    print(f"Reading {len(paths):,} images takes {reading:.1f} s, and one matrix product {timed}.\n")
+    return {name: reading + spent for name, spent in products.items()}
+
+
+def product(count: int, length: int) -> float:
+    probes, references = np.random.default_rng(0).random((2, count, length), np.float32)
+    return seconds(lambda: probes @ references.T, repeats=2)
 
 
 def whole_protocol(folder: Path, method: str) -> tuple[str, float]:
@@ -64,14 +70,17 @@ def main() -> None:
     folder = data_folder() / "polyu-fkp"
     spawn = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as pool:
-        least = pool.submit(floor, folder).result()
+        least = pool.submit(floors, folder).result()
         print("method    EER %    read s extract s compare s    rest s   total s  cores  peak MB")
         totals = {}
         for method in sys.argv[1:] or ("h-lfp", "elastic"):
             row, totals[method] = pool.submit(whole_protocol, folder, method).result()
             print(row, flush=True)
     if "h-lfp" in totals:
-        print(f"\nH-LFP's whole protocol takes {totals['h-lfp'] / least:.2f}x the reading plus the product.")
+        for name, floor in least.items():
+            print(
+                f"H-LFP's protocol takes {totals['h-lfp'] / floor:.2f}x the reading plus a product of {name}."
+            )
     print("\nAll metrics, with the bootstrap\n       pairs  seconds  ns a pair  matrix MB  extra MB")
     for count in (840, 2640, 8400):
         print(metrics_alone(count), flush=True)

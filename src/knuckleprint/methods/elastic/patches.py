@@ -6,6 +6,7 @@
 3. Whatever stands out from chance is squared, and is the patch's evidence for that displacement.
 4. Patches form a tree: a spine along the finger with ribs across it. Each may slip by a cell against its
    neighbour, at a cost. Dynamic programming finds the best total.
+5. A far displacement leaves fewer patches on the other code, so it gets a head start.
 
 A value for every displacement is called a map. Each is one vector, so no loop runs over displacements.
 """
@@ -34,7 +35,7 @@ class Scratch(NamedTuple):
     spreads: np.ndarray
     """Each patch's spread, as a place in SPREADS."""
     ribs: np.ndarray
-    """A map for each patch: the best total of its own branch of its rib."""
+    """A map for each patch: the best total of its own branch of its rib, up to 255."""
     spine: np.ndarray
     """The same for each rib's branch of the spine."""
 
@@ -86,13 +87,13 @@ def compile_match(level: Level) -> tuple[Callable[[], Scratch], Callable[..., tu
     def two_rows(code: np.ndarray, pair: int, row: int) -> Any:
         return simd.interleave(one_row(code, pair, row), one_row(code, pair, row + vectors))
 
-    layered_row = one_row if layers == 1 else two_rows
-    first_row, last_row = (0, rows) if layers == 1 else (-top, height - top - 1)
+    # With two layers, the lower one fills the upper one's margin.
+    layered_row, first_row = (one_row, 0) if layers == 1 else (two_rows, -vectors)
 
     @tight
     def unpack(code: np.ndarray, field: np.ndarray) -> None:
         for pair in range(planes // 2):
-            for row in range(first_row, last_row):
+            for row in range(first_row, rows):
                 both = layered_row(code, pair, row)
                 at = (2 * pair * height + top + row) * pitch + along // 2 * layers
                 simd.store(field, (at,), both & 15)
@@ -112,9 +113,8 @@ def compile_match(level: Level) -> tuple[Callable[[], Scratch], Callable[..., tu
                             both = source.flat[(plane // 2 * rows + y) * columns + x]
                             table = simd.load(AGREEMENT, (both >> 4 * (plane % 2) & 15, 0), 16)
                             at = (plane * height + y + most_roll + roll + shift) * pitch + x * layers
-                            part = part + simd.look_up(
-                                table, simd.load_rows(field, (at,), LANES, batch, pitch)
-                            )
+                            moved = simd.load_rows(field, (at,), LANES, batch, pitch)
+                            part = part + simd.look_up(table, moved)
                 sums = simd.add_saturating(sums, part)
             simd.store(out, (*patch, shift, 0), graded(sums))
 
@@ -142,9 +142,8 @@ def compile_match(level: Level) -> tuple[Callable[[], Scratch], Callable[..., tu
             child, parent = inwards(step, grid_rows)
             attach(ribs, (child, column), (parent, column), rib_slip)
         for column in range(grid_columns):
-            simd.store(
-                spine, (column, 0, 0), simd.unsigned(map_at(ribs, (grid_rows // 2, column)), np.uint16)
-            )
+            rib = map_at(ribs, (grid_rows // 2, column))
+            simd.store(spine, (column, 0, 0), simd.unsigned(rib, np.uint16))
         for step in range(grid_columns - 1):
             child, parent = inwards(step, grid_columns)
             attach(spine, (child,), (parent,), spine_slip)
