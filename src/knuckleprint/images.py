@@ -32,6 +32,7 @@ _TO_UPRIGHT = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+_BUFFER = 1 << 16  # bytes; a whole crop in one read
 _DECODING_ERRORS = (OSError, EOFError, SyntaxError, ValueError, TypeError, RuntimeError, struct.error)
 
 pi_heif.register_heif_opener()
@@ -102,7 +103,7 @@ def _describe(source: object) -> str:
 def _open(source: object, name: str) -> io.BufferedReader:
     """Pillow gets a file and not a path, which it would map into memory, scrambling a rotated TIFF."""
     if isinstance(source, str | os.PathLike):
-        return Path(source).open("rb")
+        return io.BufferedReader(io.FileIO(source), _BUFFER)
     if isinstance(source, bytes | bytearray | memoryview):
         return io.BufferedReader(io.BytesIO(source))
     raise UnusableImage(name, "an image must be a path, bytes, a PIL image or an array")
