@@ -148,16 +148,17 @@ def sqrt(_: Any, vector: Any) -> Any:
 
 @instruction
 def total(_: Any, vector: Any) -> Any:
-    """The sum of unsigned bytes, which must be under 65,536."""
+    """The sum of unsigned bytes, in up to 128 rows."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         words = ir.VectorType(ir.IntType(16), vector.lanes // 2)
         pairs = [builder.bitcast(row, words) for row in _rows(builder, arguments[0])]
         lows = [builder.and_(pair, words([255] * words.count)) for pair in pairs]
         highs = [builder.lshr(pair, words([8] * words.count)) for pair in pairs]
-        return _reduce(builder, "add", reduce(builder.add, lows + highs))
+        sums = reduce(builder.add, lows + highs)
+        return _reduce(builder, "add", builder.zext(sums, ir.VectorType(_INDEX, words.count)))
 
-    return types.uint16(vector), generate
+    return types.int32(vector), generate
 
 
 @instruction

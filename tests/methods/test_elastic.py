@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from knuckleprint import synthetic
-from knuckleprint.methods.elastic import Elastic, cascade, evidence
+from knuckleprint.methods.elastic import CODE, Elastic, cascade, evidence
 from knuckleprint.methods.elastic.alignment import align
 from knuckleprint.methods.elastic.symbols import AGREEMENT
+from knuckleprint.recognition.calibration import KNUCKLE_SCALE
 
 
 def planes(part):
@@ -71,3 +72,8 @@ def test_a_moved_crop_is_found_where_it_went(move):
     crop = synthetic.crop(4)
     source, target, strength = align(*Elastic().encode(np.stack([crop, np.roll(crop, move, (0, 1))])))
     assert np.median((target - source)[strength > 2.5], 0) == pytest.approx(move, abs=2.5)
+
+
+def test_a_code_that_fits_everywhere_earns_nothing():
+    codes = np.frombuffer(bytearray(b"\x66" * CODE.itemsize), CODE)
+    assert Elastic(second_from=0, fine_from=0, last_from=0).score(codes, codes) < KNUCKLE_SCALE.measured[1]

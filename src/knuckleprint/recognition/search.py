@@ -15,7 +15,7 @@ Fetch = Callable[[list[int]], Mapping[int, np.ndarray]]
 _SHELF = 16 * glance.TILE
 _EMPTY = -1
 # How many knuckles go on from a stage: at least so many, or one in so many.
-_PAST_GLANCE = 10_000, 32
+_PAST_GLANCE = 10_000, 50
 _PAST_COARSE = 128, 2500
 
 
